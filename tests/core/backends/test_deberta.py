@@ -1,0 +1,55 @@
+"""The numpy forward pass, against logits recorded from transformers."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from huggingface_hub import hf_hub_download
+
+from cardtune.core.backends.deberta import Deberta
+
+RECORDED = json.loads(Path(__file__).with_name("deberta_logits.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture(scope="module")
+def model() -> Deberta:
+    try:
+        paths = [
+            hf_hub_download(RECORDED["model"], name, revision=RECORDED["revision"])
+            for name in ("config.json", "tokenizer.json", "model.safetensors")
+        ]
+    except Exception as error:  # the hub's client raises its own errors and its transport's
+        pytest.skip(f"could not download {RECORDED['model']}: {error}")
+    return Deberta(Path(paths[0]).parent)
+
+
+@pytest.mark.parametrize("case", RECORDED["cases"], ids=lambda case: case["name"])
+def test_logits_match_transformers(model, case):
+    hypotheses = [model.encode(text) for text in case["hypotheses"]]
+    logits = model.logits(model.encode(case["premise"]), hypotheses)
+    np.testing.assert_allclose(logits, case["logits"], rtol=0, atol=0.02)
+
+
+def test_a_result_does_not_depend_on_its_batch(model, monkeypatch):
+    premise = model.encode("The kettle leaks from its base.")
+    texts = ["It is broken.", "The writer is pleased with a new kitchen appliance.", "Rain."]
+    hypotheses = [model.encode(text) for text in texts]
+    alone = [model.logits(premise, [hypothesis])[0] for hypothesis in hypotheses]
+    np.testing.assert_allclose(model.logits(premise, hypotheses), alone, rtol=0, atol=1e-3)
+
+    monkeypatch.setattr("cardtune.core.backends.deberta._BATCH_TOKENS", 50)  # two, then one
+    np.testing.assert_allclose(model.logits(premise, hypotheses), alone, rtol=0, atol=1e-3)
+
+
+def test_no_hypotheses_give_no_logits(model):
+    assert model.logits(model.encode("Hello."), []) == []
+
+
+def test_encode_adds_nothing_and_cuts_nothing(model):
+    assert model.encode("") == []
+    assert model.encode("word " * 600) == model.encode("word") * 600
+
+
+def test_encode_takes_half_a_surrogate_pair(model):
+    assert model.encode("cut off \ud83d") == model.encode("cut off ?")

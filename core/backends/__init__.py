@@ -1,0 +1,15 @@
+"""What answers. Nothing outside this package knows one provider from another."""
+
+from .base import Backend, Estimate, Ignored, Request
+from .choose import BACKENDS, Choice, backend_for, preview_backend
+
+__all__ = [
+    "BACKENDS",
+    "Backend",
+    "Choice",
+    "Estimate",
+    "Ignored",
+    "Request",
+    "backend_for",
+    "preview_backend",
+]

@@ -1,0 +1,82 @@
+"""Card files, read into one Card."""
+
+import os
+from pathlib import Path
+
+from ..errors import CardError, InputError
+from ..files import read_text
+from ..limits import CARD_BYTES, MIB
+from .judgment import layout, parse_judgment
+from .model import NO, YES, Card, Passage, Question, Situation
+from .situation import SituationError
+
+__all__ = [
+    "NO",
+    "SUFFIX",
+    "YES",
+    "Card",
+    "Passage",
+    "Question",
+    "Situation",
+    "card_name",
+    "find_cards",
+    "load_card",
+    "missing_situation",
+    "parse_card",
+    "prose_start",
+    "read_card_text",
+]
+
+SUFFIX = ".judgment.card"
+_NOT_OURS = ("node_modules", "__pycache__", "site-packages")
+
+
+def load_card(path: str | Path) -> Card:
+    """Read the card at `path`, with its situation. Raises CardError."""
+    return parse_card(read_card_text(Path(path)), Path(path))
+
+
+def read_card_text(path: Path) -> str:
+    try:
+        return read_text(path, CARD_BYTES)
+    except InputError as error:
+        raise CardError(error.cause, error.remedy, path) from None
+
+
+def parse_card(text: str, path: Path, situation: Situation | None = None) -> Card:
+    """Read `text` as if it were saved at `path`. A `situation` replaces the one on disk."""
+    try:
+        if len(text) > CARD_BYTES:
+            raise InputError(f"the card is over the limit of {CARD_BYTES // MIB} MiB", "Shorten it")
+        return parse_judgment(text, path.parent.resolve() / path.name, situation)
+    except InputError as error:
+        raise CardError(error.cause, error.remedy, error.path or path, error.line) from error
+
+
+def missing_situation(error: CardError) -> Path | None:
+    """The situation file whose absence or content broke the card, if that is what did."""
+    return error.__cause__.wanted if isinstance(error.__cause__, SituationError) else None
+
+
+def prose_start(text: str, path: Path) -> int:
+    """The offset at which YAML ends and prose begins."""
+    body = layout(text).body
+    return len(text) if body is None else body
+
+
+def card_name(path: Path) -> str:
+    """The NAME that a card's states and labels are filed under."""
+    return path.name[: -len(SUFFIX)] if path.name.lower().endswith(SUFFIX) else path.stem
+
+
+def find_cards(folder: Path) -> list[Path]:
+    """Every card under `folder`, the nearest first."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [f for f in folders if not f.startswith(".") and f not in _NOT_OURS]
+        found += [Path(parent, name) for name in names if _is_card(Path(parent, name))]
+    return sorted(found, key=lambda path: (len(path.parts), path))
+
+
+def _is_card(path: Path) -> bool:
+    return not path.name.startswith(".") and path.name.lower().endswith(SUFFIX)

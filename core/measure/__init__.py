@@ -1,0 +1,1 @@
+"""Pure functions from labels and answers to figures. None makes a call."""

@@ -1,0 +1,44 @@
+"""Folders and tables, read into states."""
+
+import os
+from pathlib import Path
+
+from ..cards import card_name
+from ..errors import InputError, shown
+from .folder import read_folder
+from .model import THIN, Columns, Content, State, StateSet
+from .table import read_table
+
+__all__ = [
+    "THIN",
+    "Columns",
+    "Content",
+    "State",
+    "StateSet",
+    "find_states",
+    "no_states",
+    "read_states",
+    "states_places",
+]
+
+
+def read_states(path: Path, columns: Columns) -> StateSet:
+    return read_folder(path) if os.path.isdir(path) else read_table(path, columns)
+
+
+def states_places(card: Path) -> list[Path]:
+    """Where a card's states may be, in the order that they are looked for."""
+    folder, name = card.parent.resolve(), card_name(card)
+    stems = [folder / f"{name}.states"]
+    if folder.name.endswith("cards"):
+        stems.append(folder.with_name(folder.name.removesuffix("cards") + "states") / name)
+    return [Path(f"{stem}{suffix}") for stem in stems for suffix in ("", ".jsonl", ".csv")]
+
+
+def find_states(card: Path) -> Path | None:
+    return next(filter(os.path.exists, states_places(card)), None)
+
+
+def no_states(card: Path) -> InputError:
+    remedy = f"Put one file for each in {shown(states_places(card)[0])}/, or pass --states"
+    return InputError("the card has no states", remedy, card)

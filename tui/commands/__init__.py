@@ -1,0 +1,1 @@
+"""One module for each subcommand. None imports Textual until it opens the workbench."""

@@ -1,0 +1,1 @@
+"""Dialogs and screens that open over the panes."""

@@ -1,0 +1,60 @@
+"""What comes back from a backend."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .cards import NO, YES
+
+LINE = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """One question's result. Its numbers are as the provider sent them."""
+
+    value: str | None
+    """What is compared with a label: `true` or `false`, an option, or the likeliest level."""
+    model: str
+    """The model that really answered."""
+    probability: float | None = None
+    """A noul's probability of yes."""
+    probabilities: Mapping[str, float] | None = None
+    """A choice's or a score's, by option, in card order."""
+    confidence: float | None = None
+    score: float | None = None
+    """A score's probability-weighted level, which can fall between two."""
+    remark: str = ""
+    """What a reader should know, such as that the state was cut."""
+
+    @property
+    def distribution(self) -> Mapping[str, float]:
+        """Probabilities by option for every type of question; empty if none were sent."""
+        if self.probability is not None:
+            return {YES: self.probability, NO: 1 - self.probability}
+        return self.probabilities or {}
+
+    @property
+    def margin(self) -> float:
+        """How far the top option leads the next: near 0 is near the line."""
+        if self.probability is not None:
+            return abs(2 * self.probability - 1)
+        ranked = sorted(self.distribution.values(), reverse=True)
+        return ranked[0] - ranked[1] if len(ranked) > 1 else 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One request's raw reply, and what was measured or sent about it."""
+
+    at: float
+    """When it was sent, in seconds since 1970."""
+    latency_ms: float
+    """Over all its attempts."""
+    status: int | None = None
+    reply: str = ""
+    model: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    """In US dollars."""
+    error: str | None = None

@@ -1,0 +1,142 @@
+"""What the engine needs from a backend.
+
+Building a request and reading a reply are pure, so a preview is the request itself and a
+recorded reply is a test. Only `connect` touches the world.
+"""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol, TypeAlias
+
+from ..answers import Answer
+from ..cards import Card, Question
+from ..states import State
+from ..text import compact
+
+
+@dataclass(frozen=True)
+class Request:
+    questions: tuple[Question, ...]
+    body: Mapping[str, Any]
+
+    @cached_property
+    def text(self) -> str:
+        """Exactly what is sent."""
+        return compact(self.body)
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    status: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What a sound reply said."""
+
+    answers: Mapping[str, Answer]
+    model: str
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    calls: int = 0
+    tokens: int = 0
+    cost: float | None = 0.0
+    """None where we do not know the price."""
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        cost = None if self.cost is None or other.cost is None else self.cost + other.cost
+        return Estimate(self.calls + other.calls, self.tokens + other.tokens, cost)
+
+
+@dataclass(frozen=True)
+class Ignored:
+    """A part of the card that a backend does not read: `card.text[start:end]`, if it is there."""
+
+    what: str
+    start: int = 0
+    end: int = 0
+
+
+class CallFailed(Exception):
+    """This call gave no answer. If `fatal`, no other call will either."""
+
+    def __init__(self, message: str, reply: Reply | None = None, *, fatal: bool = False) -> None:
+        super().__init__(message)
+        self.reply = reply
+        self.fatal = fatal
+
+
+class Abandoned(Exception):
+    """The run was stopped before this request could be sent."""
+
+
+class Memo(Protocol):
+    """Somewhere lasting for a backend to keep parts of answers."""
+
+    def recall(self, state: State, part: str) -> str | None: ...
+    def remember(self, state: State, part: str, value: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Loan:
+    """What a run lends to its backend."""
+
+    memo: Memo
+    stopped: asyncio.Event
+    on_download: Callable[[int, int], None]
+    """Told the bytes so far and in all, on the event loop."""
+
+
+Send: TypeAlias = Callable[[State, Request], Awaitable[Reply]]
+
+
+class Backend(ABC):
+    """What answers. Get one from `choose_backend`; only its name and model are public."""
+
+    name: str
+    model: str
+    endpoint: str
+    concurrency = 1
+    remote = False
+    """Whether a call leaves this process, and so may cost money."""
+    fake = False
+    caveat = ""
+    """What anyone who reads its answers should know."""
+
+    @abstractmethod
+    def ask(self, card: Card, question: Question) -> object:
+        """All that the answer depends on besides endpoint, model and state, as JSON.
+
+        An answer is reused for as long as this stays the same.
+        """
+
+    @abstractmethod
+    def requests(self, card: Card, state: State, questions: Sequence[Question]) -> list[Request]:
+        """The requests that answer `questions`. Raises CallFailed if the state does not fit."""
+
+    @abstractmethod
+    def connect(self, loan: Loan) -> AbstractAsyncContextManager[Send]:
+        """One worker's way to send."""
+
+    @abstractmethod
+    def read(self, card: Card, request: Request, reply: Reply) -> Reading:
+        """Raises CallFailed unless the reply is sound."""
+
+    def estimate(self, request: Request) -> Estimate:
+        return Estimate(calls=1)
+
+    def ignored(self, card: Card) -> list[Ignored]:
+        return []
+
+    def __str__(self) -> str:
+        return f"{self.name} · {self.model}"

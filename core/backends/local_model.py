@@ -1,0 +1,124 @@
+"""Fetches the entailment model once, and runs it off the event loop."""
+
+import asyncio
+import logging
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .base import Abandoned, CallFailed, Loan
+
+if TYPE_CHECKING:
+    from .deberta import Deberta
+
+MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+REVISION = "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+
+_one_at_a_time = threading.Lock()
+_loaded: dict[str, "Deberta"] = {}
+_watchers: list[Callable[[int, int], None]] = []
+
+
+@dataclass(frozen=True)
+class Entailment:
+    logit: float
+    """Entailment less its opposite."""
+    state_read: float
+    """The share of the state that fitted."""
+    criterion_cut: bool
+
+
+async def entail(model: str, state: str, criteria: Sequence[str], loan: Loan) -> list[Entailment]:
+    loop = asyncio.get_running_loop()
+    result: Future[list[Entailment]] = Future()
+
+    def watch(done: int, total: int) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(loan.on_download, done, total)
+
+    def work() -> None:
+        with _one_at_a_time:
+            if not result.set_running_or_notify_cancel():
+                return
+            try:
+                if model not in _loaded:
+                    _loaded[model] = _load(model)
+                if loan.stopped.is_set():
+                    raise Abandoned
+                result.set_result(_run(_loaded[model], state, criteria))
+            except Exception as error:
+                result.set_exception(error)
+
+    _watchers.append(watch)  # a newer run takes over the download that an older one began
+    try:
+        # A daemon and not an executor, so that quitting never waits for a download.
+        threading.Thread(target=work, daemon=True).start()
+        return await asyncio.wrap_future(result)
+    finally:
+        _watchers.remove(watch)
+
+
+def _run(network: "Deberta", state: str, criteria: Sequence[str]) -> list[Entailment]:
+    from .deberta import MAX_HYPOTHESIS, MAX_TOKENS
+
+    premise, *hypotheses = (
+        network.encode(text.encode("utf-8", "replace").decode()) for text in (state, *criteria)
+    )
+    results = []
+    for hypothesis, (yes, no) in zip(hypotheses, network.logits(premise, hypotheses), strict=True):
+        room = MAX_TOKENS - 3 - min(len(hypothesis), MAX_HYPOTHESIS)
+        read = min(1, room / max(len(premise), 1))
+        results.append(Entailment(round(yes - no, 4), read, len(hypothesis) > MAX_HYPOTHESIS))
+    return results
+
+
+def _load(model: str) -> "Deberta":
+    from .deberta import Deberta
+
+    others = "or choose another backend: openrouter, typesafe or fake"
+    try:
+        folder = Path(model) if os.path.isdir(model) else _download(model)
+    except Exception as error:  # the hub's client has no one root for its errors
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:160]
+        message = f"cannot download {model} ({cause}). Check the connection, {others}"
+        raise CallFailed(message, fatal=True) from error
+    try:
+        return Deberta(folder)
+    except Exception as error:  # nor has the tokenizer
+        message = f"{folder} holds no DeBERTa-v3 entailment model. Fetch it again, {others}"
+        raise CallFailed(message, fatal=True) from error
+
+
+def _download(model: str) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from tqdm import tqdm
+
+    class Progress(tqdm):  # type: ignore[type-arg]
+        """Passes the count on, and draws nothing."""
+
+        def __init__(self, *, total: int | None = None, initial: int = 0, **_: Any) -> None:
+            super().__init__(total=total, initial=initial, disable=True)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            for watch in list(_watchers) if self.total else ():
+                watch(int(self.n), int(self.total or 0))
+
+    tqdm.set_lock(threading.RLock())  # its own lock needs a real stderr, which a screen replaces
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    revision = REVISION if model == MODEL else None
+
+    def fetch(name: str) -> str:
+        kept = try_to_load_from_cache(model, name, revision=revision)
+        if isinstance(kept, str):
+            return kept
+        return hf_hub_download(model, name, revision=revision, tqdm_class=Progress)
+
+    *_, weights = map(fetch, _FILES)
+    return Path(weights).parent

@@ -1,0 +1,202 @@
+"""HTTP for every remote backend: a deadline, bounded retries, and no key in what comes back."""
+
+import asyncio
+import re
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from ..errors import InputError
+from ..limits import MIB, REPLY_BYTES
+from ..states import State
+from .base import Abandoned, CallFailed, Reply, Request, Send
+from .faults import out_of_credit
+from .pacing import Pacer, backoff, retry_after
+
+if TYPE_CHECKING:
+    import ssl
+
+    import httpx
+
+_DOWN_AFTER = 16  # calls in a row that got nowhere
+_BUSY = (429, 503, 529)
+_LONGEST_WAIT = 120
+_KEY_PIECE = 12
+
+
+@dataclass(frozen=True)
+class Policy:
+    timeout: float = 30
+    """Seconds for one attempt, from connecting to the last byte."""
+    retries: int = 2
+    rate: float | None = None
+    """The most requests a second."""
+    pause: float = 0
+    """Seconds that a worker rests after each request."""
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    reply: Reply | None = None
+    wait: float | None = None
+    fault: str = ""
+
+
+@dataclass
+class Transport:
+    url: str = field(repr=False)
+    headers: Mapping[str, str] = field(repr=False)
+    key: str = field(repr=False)
+    policy: Policy = field(default_factory=Policy)
+
+    def __post_init__(self) -> None:
+        self._pacer = Pacer(self.policy.rate)
+        self._got_nowhere = 0
+
+    @property
+    def endpoint(self) -> str:
+        return public_url(self.url)
+
+    @asynccontextmanager
+    async def connect(self, stopped: asyncio.Event) -> AsyncIterator[Send]:
+        """A client for one worker: sharing one makes its pool the bottleneck."""
+        import httpx
+
+        self._got_nowhere = 0
+        rested = 0.0
+        headers = {"Content-Type": "application/json", "User-Agent": "cardtune", **self.headers}
+        async with httpx.AsyncClient(verify=self._tls, headers=headers, timeout=None) as client:
+
+            async def send(state: State, request: Request) -> Reply:
+                nonlocal rested
+                await _wait(rested - time.monotonic(), stopped)
+                try:
+                    return await self._post(client, request.text.encode(), stopped)
+                finally:
+                    rested = time.monotonic() + self.policy.pause
+
+            yield send
+
+    @cached_property
+    def _tls(self) -> "ssl.SSLContext":
+        import ssl
+
+        import httpx
+
+        if self.url.lower().startswith("https"):
+            return httpx.create_ssl_context()
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # never used, so it needs no certificates
+
+    async def _post(self, client: "httpx.AsyncClient", body: bytes, stop: asyncio.Event) -> Reply:
+        retries = refusals = 0
+        began = last_refused = time.monotonic()
+        while True:
+            while delay := self._pacer.wait(time.monotonic()):
+                await _wait(delay, stop)
+            sent = time.monotonic()
+            attempt = await self._attempt(client, body)
+            reply, now = attempt.reply, time.monotonic()
+            if reply and not _transient(reply, attempt.wait):
+                self._pacer.accepted(now)
+                self._got_nowhere = 0
+                return reply
+            if reply and reply.status == 429:
+                self._pacer.refused(sent, now)
+                # While others get through, a 429 is a queue and not a fault.
+                refusals = 1 if self._pacer.flowing(last_refused) else refusals + 1
+                last_refused = now
+                spent = refusals > 2 * self.policy.retries or now - began > 5 * _LONGEST_WAIT
+            else:
+                retries += 1
+                spent = retries > self.policy.retries
+            if spent or (attempt.wait or 0) > _LONGEST_WAIT:
+                return self._give_up(attempt)
+            await _wait(backoff(retries + refusals) if attempt.wait is None else attempt.wait, stop)
+
+    async def _attempt(self, client: "httpx.AsyncClient", body: bytes) -> _Attempt:
+        import httpx
+
+        received = bytearray()
+        try:
+            async with (
+                asyncio.timeout(self.policy.timeout),
+                client.stream("POST", self.url, content=body) as response,
+            ):
+                async for chunk in response.aiter_bytes():
+                    received += chunk
+                    if len(received) > REPLY_BYTES:
+                        raise CallFailed(f"the reply is over the limit of {REPLY_BYTES // MIB} MiB")
+        except TimeoutError:
+            return _Attempt(fault=f"no whole reply within {self.policy.timeout:g} s")
+        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+            cause = self._redact(str(error), pieces=True) or type(error).__name__
+            return _Attempt(fault=f"cannot reach {self.endpoint} ({cause})")
+        failed = response.status_code != 200
+        text = received.decode("utf-8-sig", "replace")
+        text = self._redact(text, pieces=failed or '"error"' in text)
+        return _Attempt(
+            Reply(text, response.status_code), retry_after(response.headers) if failed else None
+        )
+
+    def _give_up(self, attempt: _Attempt) -> Reply:
+        reply = attempt.reply
+        if reply is None or reply.status in _BUSY:
+            self._got_nowhere += 1
+        if self._got_nowhere >= _DOWN_AFTER:
+            cause = f"HTTP {reply.status}" if reply else attempt.fault
+            message = f"{_DOWN_AFTER} calls in a row got nowhere: {cause}. Try again later"
+            raise CallFailed(message, reply, fatal=True)
+        if reply is None:
+            raise CallFailed(attempt.fault)
+        return reply
+
+    def _redact(self, text: str, *, pieces: bool) -> str:
+        """Servers echo keys, whole or in part. One under 8 characters is only a placeholder."""
+        if len(self.key) < 8:
+            return text
+        text = text.replace(self.key, "[key]")
+        if pieces:
+            for start in range(len(self.key) - _KEY_PIECE + 1):
+                if (piece := self.key[start : start + _KEY_PIECE]) in text:
+                    text = re.sub(rf"{re.escape(piece)}[\w-]*", "[key]", text)
+        return text
+
+
+def public_url(url: str) -> str:
+    """The URL without a password or a query, either of which may be a secret."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def join_url(base: str, path: str) -> str:
+    """BASE and an endpoint's path. People often give some of the path too."""
+    try:
+        parts = urlsplit(base.strip())
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if not sound:
+        raise InputError("the base URL is not a URL", "Write it as http://localhost:8080")
+    given, segments = parts.path.rstrip("/"), path.split("/")
+    overlaps = ("/".join(segments[:size]) for size in range(len(segments), 0, -1))
+    overlap = next(overlap for overlap in overlaps if given.endswith(overlap))
+    return parts._replace(path=given.removesuffix(overlap) + path).geturl()
+
+
+def _transient(reply: Reply, wait: float | None) -> bool:
+    status = reply.status or 200
+    if status == 402:
+        return wait is not None
+    return status == 408 or status >= 500 or (status == 429 and not out_of_credit(reply))
+
+
+async def _wait(seconds: float, stopped: asyncio.Event) -> None:
+    if seconds > 0:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(stopped.wait(), seconds)
+    if stopped.is_set():
+        raise Abandoned

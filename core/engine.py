@@ -1,0 +1,217 @@
+"""The one engine: what to ask, in what order; ask; record."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from .answers import Answer, Call
+from .backends import Backend, Estimate, Request
+from .backends.base import Abandoned, CallFailed, Loan, Send
+from .cards import Card, Question
+from .errors import BackendError, CardtuneError
+from .states import State
+from .store import Ask, Kept, Store
+from .text import digest
+
+_ESTIMATED = 500  # a longer run's cost is scaled up from this many of its states
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """Some of the card's questions, to be asked about one state."""
+
+    state: State
+    questions: tuple[Question, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Judgment:
+    """What became of one state."""
+
+    state: State
+    answers: Mapping[str, Answer]
+    """By question, in card order. Some are missing if there is an error."""
+    calls: tuple[Call, ...] = ()
+    """Empty where every answer was reused."""
+    error: str | None = None
+
+
+class Replay:
+    """One backend's answers to one revision of a card: those kept, and those that runs add."""
+
+    def __init__(self, card: Card, backend: Backend, store: Store, *, reuse: bool = True) -> None:
+        self.card = card
+        self.backend = backend
+        self.store = store
+        self.asks = asks_of(card, backend)
+        self.kept = {
+            name: store.kept(ask) if reuse else Kept({}, {}) for name, ask in self.asks.items()
+        }
+        self.failures: dict[str, str] = {}
+        """Why the last attempt failed, by state key. A failure is never reused."""
+
+    @property
+    def signature(self) -> str:
+        return signature_of(self.asks)
+
+    def answer(self, state: State, question: str) -> Answer | None:
+        kept = self.kept.get(question)
+        return kept.newest.get(state.key) if kept else None
+
+    def judgment(self, state: State, calls: Sequence[Call] = ()) -> Judgment:
+        answers = {name: a for name in self.kept if (a := self.answer(state, name))}
+        return Judgment(state, answers, tuple(calls), self.failures.get(state.key))
+
+    def calls(self, state: State) -> list[Call]:
+        """The calls behind this state's answers, or behind its failure."""
+        answered = state.key not in self.failures
+        found = (self.store.last_call(ask, state, answered=answered) for ask in self.asks.values())
+        return list(dict(filter(None, found)).values())
+
+    def requests(self, job: Job) -> list[Request]:
+        """Raises CallFailed if the state cannot be put into a request."""
+        return self.backend.requests(self.card, job.state, job.questions)
+
+    def afresh(self, states: Sequence[State]) -> list[Job]:
+        return [Job(state, self.card.questions) for state in states]
+
+    def missing(self, states: Sequence[State], repeat: int = 1) -> list[Job]:
+        """What must be asked for each state to have `repeat` answers to each question."""
+        distinct = {state.key: state for state in reversed(states)}
+        jobs = []
+        for done in range(repeat):
+            lacking = [(q, self._lacking(q, distinct, done)) for q in self.card.questions]
+            wanted: set[str] = set().union(*(keys for _, keys in lacking))
+            jobs += [
+                Job(state, tuple(q for q, keys in lacking if state.key in keys))
+                for state in states
+                if state.key in wanted and distinct[state.key] is state
+            ]
+        return jobs
+
+    def estimate(self, jobs: Sequence[Job]) -> Estimate:
+        sample = jobs[:: len(jobs) // _ESTIMATED + 1]
+        total = Estimate()
+        for job in sample:
+            try:
+                total = sum(map(self.backend.estimate, self.requests(job)), total)
+            except CallFailed:
+                continue
+        scale = len(jobs) / max(len(sample), 1)
+        cost = None if total.cost is None else total.cost * scale
+        return Estimate(round(total.calls * scale), round(total.tokens * scale), cost)
+
+    def _lacking(self, question: Question, states: Mapping[str, State], done: int) -> set[str]:
+        kept = self.kept[question.name]
+        if done == 0:
+            return states.keys() - kept.newest.keys()
+        return {key for key in states if len(kept.earlier.get(key, ())) < done}
+
+
+class Run:
+    """Works through jobs with a bounded number in flight, recording each call as it lands."""
+
+    def __init__(
+        self,
+        replay: Replay,
+        jobs: Sequence[Job],
+        on_judgment: Callable[[Judgment], None] = lambda judgment: None,
+        on_download: Callable[[int, int], None] = lambda done, total: None,
+    ) -> None:
+        self.replay = replay
+        self.jobs = jobs
+        self.done = 0
+        self.calls = 0
+        self.cost = 0.0
+        self._on_judgment = on_judgment
+        self._loan = Loan(replay.store, asyncio.Event(), on_download)
+        self._fatal: CardtuneError | None = None
+
+    @property
+    def stopped(self) -> bool:
+        return self._loan.stopped.is_set()
+
+    def stop(self) -> None:
+        """Send no more. Calls in flight are paid for, so they still land."""
+        self._loan.stopped.set()
+
+    async def finish(self) -> None:
+        """Raises BackendError or StoreError if the run could not go on."""
+        queue = iter(self.jobs)
+        async with asyncio.TaskGroup() as workers:
+            for _ in range(min(self.replay.backend.concurrency, len(self.jobs))):
+                workers.create_task(self._work(queue))
+        if self._fatal:
+            raise self._fatal
+
+    async def _work(self, queue: Iterator[Job]) -> None:
+        try:
+            async with self.replay.backend.connect(self._loan) as send:
+                while not self.stopped and (job := next(queue, None)):
+                    judgment = await self._judge(job, send)
+                    self.done += 1
+                    self._on_judgment(judgment)
+                    await asyncio.sleep(0)  # a backend that never waits must not hog the loop
+        except Abandoned:
+            pass
+        except CardtuneError as error:
+            self._halt(error)
+
+    async def _judge(self, job: Job, send: Send) -> Judgment:
+        replay, calls = self.replay, []
+        try:
+            for request in replay.requests(job):
+                calls.append(await self._call(job.state, request, send))
+            error = next((call.error for call in calls if call.error), None)
+        except CallFailed as failure:
+            error = str(failure)
+        if error:
+            replay.failures[job.state.key] = error
+        else:
+            replay.failures.pop(job.state.key, None)
+        return replay.judgment(job.state, calls)
+
+    async def _call(self, state: State, request: Request, send: Send) -> Call:
+        replay = self.replay
+        at, started = time.time(), time.perf_counter()
+        answers: Mapping[str, Answer] = {}
+        try:
+            reply = await send(state, request)
+            read = replay.backend.read(replay.card, request, reply)
+        except CallFailed as failure:
+            raw = (failure.reply.status, failure.reply.text) if failure.reply else (None, "")
+            call = Call(at, _since(started), *raw, error=str(failure))
+            if failure.fatal:
+                self._halt(BackendError(f"{replay.backend.name}: {failure}."))
+        else:
+            usage = read.input_tokens, read.output_tokens, read.cost
+            call = Call(at, _since(started), reply.status, reply.text, read.model, *usage)
+            answers = read.answers
+        self.calls += 1
+        self.cost += call.cost or 0
+        for name, answer in answers.items():
+            replay.kept[name].add(state.key, answer)
+        by_ask = {replay.asks[q.name]: answers.get(q.name) for q in request.questions}
+        replay.store.record(replay.card.path, state, call, by_ask)
+        return call
+
+    def _halt(self, error: CardtuneError) -> None:
+        self._fatal = self._fatal or error
+        self.stop()
+
+
+def asks_of(card: Card, backend: Backend) -> dict[str, Ask]:
+    return {
+        question.name: Ask.of(backend.endpoint, backend.model, backend.ask(card, question))
+        for question in card.questions
+    }
+
+
+def signature_of(asks: Mapping[str, Ask]) -> str:
+    """Equal for two replays exactly when they share every answer."""
+    return digest(" ".join(sorted(ask.key for ask in asks.values())))
+
+
+def _since(started: float) -> float:
+    return round((time.perf_counter() - started) * 1000, 1)

@@ -1,0 +1,115 @@
+"""Reading and writing users' files, with errors that name them."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from .errors import InputError
+from .limits import MIB
+from .text import digest
+
+
+def data_folder() -> Path:
+    """Where the store and the other files that are ours live."""
+    if home := os.environ.get("CARDTUNE_HOME"):
+        return Path(home).expanduser()
+    from platformdirs import user_data_path
+
+    return user_data_path("cardtune")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a failure to read `path` into an InputError."""
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise InputError("the text is not UTF-8", "Save the file as UTF-8", path) from None
+    except FileNotFoundError:
+        raise InputError("there is no such file", "Check the path", path) from None
+    except OSError as error:
+        raise InputError(f"cannot read it ({error.strerror})", "Check the path", path) from None
+
+
+def read_bytes(path: Path, limit: int | None = None) -> bytes:
+    with reading(path), path.open("rb") as file:
+        data = file.read(-1 if limit is None else limit + 1)
+    if limit is not None and len(data) > limit:
+        raise InputError(f"the file is over the limit of {limit // MIB} MiB", "Shorten it", path)
+    return data
+
+
+def read_text(path: Path, limit: int | None = None) -> str:
+    """The text as saved, with its BOM and line ends."""
+    with reading(path):
+        return read_bytes(path, limit).decode()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """A file that takes the place of `path` only once it is whole and on disk."""
+    target = path.resolve()  # write through a link, not over it
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        mode = _mode_to_keep(target)
+        with draft.open("x", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            if mode is not None:
+                draft.chmod(mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        remedy = "Check the folder, its permissions and its free space"
+        raise InputError(f"cannot write it ({error.strerror})", remedy, path) from None
+    finally:
+        if os.path.lexists(draft):
+            draft.unlink()
+
+
+def _mode_to_keep(target: Path) -> int | None:
+    if not target.exists():
+        return None
+    mode = target.stat().st_mode
+    # A rename would succeed over any of these, which nobody wants.
+    if not stat.S_ISREG(mode):
+        raise OSError(0, "it is not an ordinary file")
+    if not mode & 0o222 or not os.access(target, os.W_OK):
+        raise OSError(0, "it is read-only")
+    return stat.S_IMODE(mode)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text)
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = f"cannot make the folder ({error.strerror})"
+        raise InputError(cause, "Choose another place", path) from None
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other cardtune processes from changing `path`, leaving no lock file beside it."""
+    from filelock import FileLock, Timeout
+
+    folder = data_folder() / "locks"
+    make_folder(folder)
+    lock = FileLock(folder / digest(str(path.resolve())), timeout=20)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError("another process holds the file", "Try again", path) from None
+    except OSError as error:
+        raise InputError(f"cannot lock it ({error.strerror})", "Free some space", path) from None
+    try:
+        yield
+    finally:
+        lock.release()

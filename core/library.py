@@ -1,0 +1,69 @@
+"""The engine as a script wants it: plain arguments in, finished results out."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from .backends import Backend, Choice, backend_for
+from .cards import Card
+from .engine import Judgment, Replay, Run
+from .states import Content, State, no_states
+from .states.labels import Labels
+from .states.labels_file import read_labels_file
+from .store import Store
+from .tuning import Setup
+
+
+def load_states(card: Card, path: str | Path | None = None) -> list[State]:
+    """The card's states, or those at `path`, each with the labels that count for this card.
+
+    Raises InputError for a row that cannot be read.
+    """
+    setup = Setup(states=Path(path) if path else None)
+    if setup.states_path(card.path) is None:
+        raise no_states(card.path)
+    found = setup.read_states(card)
+    if found.unread:
+        raise found.unread[0]
+    labels = Labels(card, found.states, read_labels_file(setup.labels_path(card.path)))
+    return [
+        replace(
+            state, labels={q: by[state.id] for q, by in labels.values.items() if state.id in by}
+        )
+        for state in found.states
+    ]
+
+
+def choose_backend(
+    card: Card,
+    name: str | None = None,
+    *,
+    base_url: str | None = None,
+    model: str | None = None,
+    concurrency: int | None = None,
+) -> Backend:
+    """A backend for this card, chosen as the command line does. Keys come from the environment."""
+    return backend_for(card, Choice(name, base_url, model, concurrency))
+
+
+def judge(
+    card: Card, states: Iterable[State | Content], backend: Backend, *, fresh: bool = False
+) -> list[Judgment]:
+    """One judgment for each state, in order. Kept answers are reused unless `fresh`.
+
+    A state that fails has an `error`. Raises BackendError if the whole run cannot go on.
+    """
+    return asyncio.run(judge_async(card, states, backend, fresh=fresh))
+
+
+async def judge_async(
+    card: Card, states: Iterable[State | Content], backend: Backend, *, fresh: bool = False
+) -> list[Judgment]:
+    """`judge`, for where an event loop is already running."""
+    given = [state if isinstance(state, State) else State.of(state) for state in states]
+    asked: dict[str, Judgment] = {}
+    with Store.open() as store:
+        replay = Replay(card, backend, store, reuse=not fresh)
+        await Run(replay, replay.missing(given), lambda j: asked.update({j.state.key: j})).finish()
+    return [replay.judgment(s, asked[s.key].calls if s.key in asked else ()) for s in given]

@@ -1,0 +1,13 @@
+"""Sizes past which input is refused, so that no file can hang the program or fill its memory."""
+
+MIB = 1024 * 1024
+
+CARD_BYTES = 1 * MIB
+STATE_BYTES = 4 * MIB
+REPLY_BYTES = 16 * MIB
+STATES = 1_000_000
+YAML_DEPTH = 50
+YAML_ALIASED_BYTES = 4 * MIB
+
+UNASKED_CALLS = 200
+"""A run of more paid calls than this shows its count and cost first."""

@@ -1,0 +1,196 @@
+"""Which label each state has: the user's own, or else its row's."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ..cards import Card, Question
+from ..errors import InputError
+from ..text import digest, listed, unix_lines
+from .label_values import is_blank, read_label
+from .labels_file import Entry, LabelsFile, change_labels_file
+from .model import ONLY_QUESTION, State
+
+
+@dataclass(frozen=True)
+class Stale:
+    """A label that is shown and not counted, because what it was given for has changed."""
+
+    question: str
+    value: str
+    reason: str
+
+
+class Labels:
+    """A card's labels for a set of states. A change is on disk before it shows here."""
+
+    def __init__(self, card: Card, states: Sequence[State], file: LabelsFile) -> None:
+        self.card = card
+        self.file = file
+        self.values: dict[str, dict[str, str]] = {q.name: {} for q in card.questions}
+        """By question, then by state id."""
+        self.stale: dict[str, list[Stale]] = {}
+        self.notes: dict[str, str] = {}
+        self.warnings: list[InputError] = []
+        self.on_change: Callable[[Sequence[State]], None] = lambda states: None
+        self._states = states
+        self._hashes = {state.hash for state in states}
+        self._understood: dict[tuple[str, str], tuple[str, str] | None] = {}
+        self._index = _Index(file.entries)
+        for state in states:
+            self._resolve(state)
+
+    def of(self, state: State, question: str) -> str | None:
+        return self.values[question].get(state.id)
+
+    def entry(self, state: State) -> Entry | None:
+        return self._index.find(state, self._hashes)
+
+    def give(self, state: State, question: Question, value: str | None) -> None:
+        """Label a state or, with None, leave it unlabelled."""
+        self._change([state], lambda _, entry: self._with(state, entry, question, value))
+
+    def note(self, state: State, note: str) -> None:
+        self._change([state], lambda _, entry: replace(entry, note=note))
+
+    def restore(self, entries: Sequence[tuple[State, Entry | None]]) -> None:
+        """Put entries back as they were."""
+        earlier = {state.id: entry or Entry(state.id) for state, entry in entries}
+        self._change([state for state, _ in entries], lambda state, _: earlier[state.id])
+
+    def remap(
+        self, states: Sequence[State], stale: Stale, question: Question | None, value: str | None
+    ) -> None:
+        """Replace a stale label with one that counts, or with no question, drop it."""
+
+        def remapped(state: State, entry: Entry) -> Entry:
+            labels = {k: v for k, v in entry.labels.items() if k != stale.question}
+            levels = {k: v for k, v in entry.levels.items() if k != stale.question}
+            entry = replace(entry, labels=labels, levels=levels)
+            return self._with(state, entry, question, value) if question else entry
+
+        self._change(states, remapped)
+
+    def _with(self, state: State, entry: Entry, question: Question, value: str | None) -> Entry:
+        labels = {**entry.labels, question.name: value}
+        levels = {k: v for k, v in entry.levels.items() if k != question.name}
+        if value is None and not state.labels:
+            del labels[question.name]
+        elif value is not None and question.type == "score":
+            levels[question.name] = len(question.options)
+        # Having read the state as it is now, the user vouches for its entry.
+        return replace(entry, id=state.id, hash=state.hash, labels=labels, levels=levels)
+
+    def _change(self, states: Sequence[State], edit: Callable[[State, Entry], Entry]) -> None:
+        hashes = {state.hash for state in states}
+        affected: Sequence[State] = states
+        if len(self._hashes) < len(self._states):  # states with one text share an entry
+            affected = [state for state in self._states if state.hash in hashes]
+
+        def edited(file: LabelsFile) -> list[Entry]:
+            nonlocal affected
+            index = self._index
+            if file is not self.file:  # someone else has written since we read it
+                index, affected = _Index(file.entries), self._states
+            entries = {id(entry): entry for entry in file.entries}
+            for state in states:
+                old = index.find(state, self._hashes)
+                new = replace(edit(state, old or Entry(state.id, state.hash)), source="")
+                entries[id(old or new)] = new
+            return list(entries.values())
+
+        self.file = change_labels_file(self.file, edited)
+        self._index = _Index(self.file.entries)
+        for state in affected:
+            self.stale.pop(state.id, None)
+            for table in (*self.values.values(), self.notes):
+                table.pop(state.id, None)
+            self._resolve(state)
+        self.on_change(affected)
+
+    def _resolve(self, state: State) -> None:
+        entry = self.entry(state) if self.file.entries else None
+        for name, written in state.labels.items():
+            if found := self._understand(name, written):
+                self.values[found[0]][state.id] = found[1]
+            elif not is_blank(written):
+                self._misfit(state, name, written, entry)
+        if entry is None:
+            return
+        if entry.note:
+            self.notes[state.id] = entry.note
+        for name, value in entry.labels.items():
+            self.values.get(name, {}).pop(state.id, None)
+            if value is None or is_blank(value):
+                continue
+            if reason := self._staleness(state, entry, name, value):
+                self.stale.setdefault(state.id, []).append(Stale(name, value, reason))
+            elif found := self._understand(name, value):
+                self.values[found[0]][state.id] = found[1]
+
+    def _understand(self, name: str, written: object) -> tuple[str, str] | None:
+        """The question and answer that a written label stands for."""
+        key = name, str(written)
+        if key not in self._understood:
+            question = self._question(name)
+            value = read_label(question, written) if question and not is_blank(written) else None
+            self._understood[key] = (question.name, value) if question and value else None
+        return self._understood[key]
+
+    def _question(self, name: str) -> Question | None:
+        questions = self.card.questions
+        if name == ONLY_QUESTION:
+            return questions[0] if len(questions) == 1 else None
+        alike = (q for q in questions if q.name.casefold() == name.strip().casefold())
+        return self.card.question(name) or next(alike, None)
+
+    def _staleness(self, state: State, entry: Entry, name: str, value: str) -> str | None:
+        question = self._question(name)
+        if question is None:
+            return f"the card has no question `{name}`"
+        if entry.levels.get(name, len(question.options)) != len(question.options):
+            return f"`{name}` had {entry.levels[name]} levels and has {len(question.options)}"
+        if self._understand(name, value) is None:
+            return f"`{name}` has no option `{value}`"
+        if entry.hash and entry.hash not in _hashes_of(state):
+            return "the state's text has changed"
+        return None
+
+    def _misfit(self, state: State, name: str, written: object, entry: Entry | None) -> None:
+        question = self._question(name)
+        names = listed(q.name for q in self.card.questions)
+        if question is None and name == ONLY_QUESTION:
+            cause = f"the label `{written}` does not say which question it is for"
+            remedy = f"Name its column `label.QUESTION`, after one of {names}"
+        elif question is None:
+            cause, remedy = f"the card has no question `{name}`", f"Label one of {names}"
+        elif entry and question.name in entry.labels:
+            return
+        else:
+            cause = f"the label `{written}` fits no option of `{question.name}`"
+            remedy = f"Use {listed(question.options) or 'a number'}"
+            self.stale.setdefault(state.id, []).append(Stale(question.name, str(written), cause))
+        self.warnings.append(InputError(f"{state.id}: {cause}", remedy, state.path, state.line))
+
+
+class _Index:
+    """Finds a state's entry by hash, so that sorting or renaming moves no label; else by id."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self.by_id: Mapping[str, Entry] = {entry.id: entry for entry in entries}
+        self.by_hash = {entry.hash: entry for entry in entries if entry.hash}
+
+    def find(self, state: State, present: set[str]) -> Entry | None:
+        named = self.by_id.get(state.id)
+        if named and named.hash in (None, state.hash):
+            return named
+        if state.hash in self.by_hash:
+            return self.by_hash[state.hash]
+        # An entry whose text is now another state's has gone with it.
+        return named if named and named.hash not in present else None
+
+
+def _hashes_of(state: State) -> tuple[str, ...]:
+    """A checkout on Windows changes line ends, and no label's meaning."""
+    if isinstance(state.content, str) and "\r" in state.content:
+        return state.hash, digest(unix_lines(state.content))
+    return (state.hash,)

@@ -1,0 +1,105 @@
+"""A state, and a set of them as read from disk."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, TypeAlias
+
+from .. import limits
+from ..errors import InputError
+from ..text import compact, digest, length
+
+Content: TypeAlias = str | dict[str, Any]
+
+THIN = 300
+"""Under this many characters, a judge seldom has enough to go on."""
+ONLY_QUESTION = ""
+"""The key of a row's label that names no question."""
+NOTHING: Mapping[str, Any] = MappingProxyType({})
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    """One input to judge. Make one with `State.of`."""
+
+    id: str
+    content: Content
+    hash: str
+    """What a label is tied to. The order of an object's keys does not change it."""
+    key: str
+    """What an answer is tied to. Whatever changes the request changes it."""
+    labels: Mapping[str, object]
+    """The row's own labels, as written there."""
+    path: Path | None
+    line: int | None
+    """None for a state that is a whole file."""
+
+    @classmethod
+    def of(
+        cls,
+        content: Content,
+        id: str | None = None,
+        *,
+        labels: Mapping[str, object] = NOTHING,
+        path: Path | None = None,
+        line: int | None = None,
+    ) -> "State":
+        """A state of this text or JSON object. Its id is its hash unless one is given."""
+        if isinstance(content, str):
+            text = content
+            hashed = key = digest(text)
+        else:
+            text = compact(content)
+            ordered = json.dumps(content, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+            hashed, key = digest(ordered), "o" + digest(text)
+        if _too_large(text):
+            cause = f"the state is over the limit of {limits.STATE_BYTES // limits.MIB} MiB"
+            raise InputError(cause, "Cut it down", path, line)
+        return cls(id or hashed, content, hashed, key, labels, path, line)
+
+    @property
+    def text(self) -> str:
+        """The content as prose: an object's fields, one after another."""
+        if isinstance(self.content, str):
+            return self.content
+        fields = {k: v if isinstance(v, str) else compact(v) for k, v in self.content.items()}
+        if len(fields) == 1:
+            return next(iter(fields.values()))
+        return "\n".join(f"{name}: {value}" for name, value in fields.items())
+
+    @property
+    def thin(self) -> bool:
+        return len(text := self.text) < THIN and length(text) < THIN
+
+
+@dataclass(frozen=True)
+class StateSet:
+    """What a folder or a table held. One bad row does not hide the rest."""
+
+    states: list[State] = field(default_factory=list)
+    unread: list[InputError] = field(default_factory=list)
+    """Rows and files that could not be made into states."""
+    warnings: list[InputError] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Names that stand in for `state`, `label` and `id`."""
+
+    state: str | None = None
+    label: str | None = None
+    id: str | None = None
+    data: tuple[str, ...] = ()
+    """Fields that the card's template names, which are data whatever they are called."""
+
+
+def check_count(states: int, path: Path) -> None:
+    if states > limits.STATES:
+        raise InputError(f"there are over {limits.STATES:,} states", "Split them up", path)
+
+
+def _too_large(text: str) -> bool:
+    surely_small = len(text) * 4 <= limits.STATE_BYTES
+    return not surely_small and len(text.encode("utf-8", "replace")) > limits.STATE_BYTES

@@ -1,0 +1,46 @@
+import os
+import subprocess
+
+import pytest
+
+from support import COMMAND
+from support.server import Server
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the user's keys, store or settings, and each starts in an empty folder."""
+    for name in list(os.environ):
+        if name.endswith("_API_KEY") or name.startswith(("BBX_", "CARDTUNE_", "OUMI_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("CARDTUNE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+
+
+@pytest.fixture
+def server():
+    server = Server()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def cardtune():
+    """Runs the installed command. Line ends in its output are left as they are."""
+
+    def run(*arguments, stdin="", env=None, cwd=None):
+        done = subprocess.run(
+            [COMMAND, *map(str, arguments)],
+            input=stdin.encode() if isinstance(stdin, str) else stdin,
+            capture_output=True,
+            env=os.environ | (env or {}),
+            cwd=cwd,
+            timeout=240,
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run

@@ -1,0 +1,36 @@
+"""The `cardtune` command: finds the subcommand, and turns errors into messages and exit codes."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+from ..core.errors import BackendError, CardtuneError
+from .commands.terminal import Exit, warn
+
+COMMANDS = {
+    "demo": "copy the samples, and open them on the local model",
+    "new": "write a starter card and its states folder",
+    "check": "replay a card without a screen, and report",
+}
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else "workbench"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        code: int = import_module(f".commands.{name}", __package__).main(arguments)
+        sys.stdout.flush()
+    except CardtuneError as error:
+        warn(f"Error: {error}")
+        return Exit.UNJUDGED if isinstance(error, BackendError) else Exit.BAD_INPUT
+    except KeyboardInterrupt:
+        warn("Interrupted. The answers that arrived are kept.")
+        return Exit.INTERRUPTED
+    except BrokenPipeError:
+        # The reader has all that it wants. Python would complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.DONE
+    return code

@@ -1,0 +1,30 @@
+"""`--dry-run`: each request exactly as it would be sent, with no key, call or store."""
+
+from collections.abc import Sequence
+
+from ...core.backends import Backend, Estimate
+from ...core.backends.base import CallFailed
+from ...core.cards import Card
+from ...core.states import State
+from ..words import price
+from .terminal import warn
+
+
+def print_requests(card: Card, backend: Backend, states: Sequence[State]) -> Estimate:
+    total = Estimate()
+    for state in states:
+        try:
+            requests = backend.requests(card, state, card.questions)
+        except CallFailed as failure:
+            warn(f"warning: {state.id}: {failure}")
+            continue
+        for request in requests:
+            print(request.text)
+            total += backend.estimate(request)
+    return total
+
+
+def dry_run(card: Card, backend: Backend, states: Sequence[State]) -> None:
+    warn(f"situation: {card.situation.source}")
+    total = print_requests(card, backend, states)
+    warn(f"Nothing was sent. On {backend}, with no answer kept, this is {price(total)}.")

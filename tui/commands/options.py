@@ -1,0 +1,63 @@
+"""The options that commands share."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable
+from pathlib import Path
+from textwrap import dedent, indent
+
+from ...core.backends import BACKENDS, Choice
+from ...core.states import Columns
+from ...core.tuning import Setup
+
+
+def new_parser(command: str, description: str, examples: str) -> ArgumentParser:
+    return ArgumentParser(
+        prog=f"cardtune {command}".strip(),
+        description=description,
+        epilog="examples:\n" + indent(dedent(examples).strip(), "  "),
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # an abbreviation that works today would break on the next new flag
+    )
+
+
+def between(low: float, high: float, kind: type[float] = float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        try:
+            value = kind(text)
+        except ValueError:
+            value = math.nan
+        if not low <= value <= high:
+            noun = "a whole number" if kind is int else "a number"
+            raise ArgumentTypeError(f"`{text}` is not {noun} from {low:,} to {high:,}")
+        return value
+
+    return number
+
+
+def add_backend_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("backend").add_argument
+    add("--backend", choices=BACKENDS, metavar="NAME", help=", ".join(BACKENDS))
+    add("--base-url", metavar="URL", help="another server; a key is then optional")
+    add("--model", metavar="ID", help="in place of the card's model, or the default")
+    add("--concurrency", type=between(1, 512, int), metavar="N", help="calls in flight (8)")
+    add("--timeout", type=between(0.01, 3600), metavar="SECONDS", help="for one attempt")
+
+
+def add_state_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("states").add_argument
+    add("--states", type=Path, metavar="PATH", help="a folder, or a JSONL, JSON, CSV or TSV file")
+    add("--labels", type=Path, metavar="FILE", help="in place of NAME.labels.yaml")
+    for role in ("state", "label", "id"):
+        add(f"--{role}-column", metavar="NAME", help=f"the column that holds the {role}")
+
+
+def choice_of(options: Namespace) -> Choice:
+    return Choice(
+        options.backend, options.base_url, options.model, options.concurrency, options.timeout
+    )
+
+
+def setup_of(options: Namespace) -> Setup:
+    columns = Columns(options.state_column, options.label_column, options.id_column)
+    return Setup(options.states, options.labels, columns, choice_of(options))

@@ -1,0 +1,64 @@
+"""`cardtune [CARD or FOLDER]`"""
+
+import os
+import sys
+from argparse import Action, ArgumentParser
+from pathlib import Path
+
+from ...core.errors import InputError
+from ...core.store import Store
+from ...core.text import suggest
+from ...core.tuning import Setup
+from ..cli import COMMANDS
+from .options import add_backend_options, add_state_options, new_parser, setup_of
+
+_DESCRIPTION = """\
+Tune the prompt that a model judges text with: save the card, and see which of
+your examples it fixed and which it broke.
+
+commands (each has --help):
+""" + "".join(f"  {name:<10}{job}\n" for name, job in COMMANDS.items())
+_EXAMPLES = """
+    cardtune demo
+    cardtune needs-reply.judgment.card --backend local
+    cardtune cards/ --states inbox.jsonl
+"""
+
+
+class _Version(Action):
+    def __call__(self, parser: ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version  # too slow to pay for on every start
+
+        print(f"cardtune {version('cardtune')}")
+        parser.exit()
+
+
+def main(arguments: list[str]) -> int:
+    parser = new_parser("", _DESCRIPTION, _EXAMPLES)
+    parser.add_argument("card", nargs="?", type=Path, default=Path(), help="a card, or a folder")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
+    parser.add_argument("--dry-run", action="store_true", help="print the requests, and stop")
+    add_state_options(parser)
+    add_backend_options(parser)
+    options = parser.parse_args(arguments)
+    path: Path = options.card
+    if not os.path.exists(path):
+        remedy = "Check the path, or start a card with `cardtune new NAME`"
+        if str(path).isalpha():
+            remedy = f"For a command: {suggest(str(path), COMMANDS).lower()}"
+        raise InputError("there is no such card or folder", remedy, path)
+    if options.dry_run:
+        from .check import preview
+
+        return preview(path, setup_of(options))
+    return open_workbench(path, setup_of(options))
+
+
+def open_workbench(path: Path, setup: Setup) -> int:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError("the workbench needs a terminal", "In a script, use `cardtune check`")
+    from ..app import Workbench
+
+    app = Workbench(path, setup, Store.open())
+    app.run()
+    return app.return_code or 0

@@ -1,0 +1,27 @@
+"""What a user should know about a tuning's inputs, said the same way on screen and by `check`."""
+
+from ..core.backends import Backend
+from ..core.cards import Card
+from ..core.states import THIN
+from ..core.text import count, listed
+from ..core.tuning import Tuning
+
+
+def input_warnings(tuning: Tuning) -> list[str]:
+    warnings = [*map(str, tuning.found.warnings), *map(str, tuning.labels.warnings)]
+    if stale := tuning.labels.stale:
+        labels = count(sum(map(len, stale.values())), "stale label")
+        warnings.append(f"{labels}, not counted: {listed(stale, 5)}.")
+    return warnings
+
+
+def thin_warning(tuning: Tuning) -> str | None:
+    thin = sum(state.thin for state in tuning.results.states)
+    if not thin:
+        return None
+    return f"{count(thin, 'state')} under {THIN} characters: a judge may have too little to go on."
+
+
+def ignored_parts(card: Card, backend: Backend) -> str | None:
+    parts = list(dict.fromkeys(part.what for part in backend.ignored(card)))
+    return f"{backend.name} does not read {listed(parts)}" if parts else None

@@ -1,0 +1,1 @@
+"""A tuning's results, written out for people and for programs."""

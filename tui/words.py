@@ -1,0 +1,89 @@
+"""Figures and outside text as they are shown, on a screen or in a report."""
+
+import re
+
+from ..core.answers import Answer
+from ..core.backends import Estimate
+from ..core.cards import NO, YES, Question
+from ..core.measure.agreement import wilson
+from ..core.text import count
+
+# Control characters, marks that reorder text or break lines, and halves of emoji.
+UNPRINTABLE = re.compile(
+    "[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str) -> str:
+    """Outside text, with all that a terminal would obey made visible."""
+    return UNPRINTABLE.sub(_spelled, text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, width: int = 300) -> str:
+    return printable(" ".join(re.split(r"[ \t\r\n]+", text[: width * 4].strip()))[:width])
+
+
+def picture(character: str) -> str:
+    """One character that stands for an unprintable one."""
+    code = ord(character)
+    return chr(0x2400 + code) if code < 0x20 else "␡" if code == 0x7F else "\ufffd"
+
+
+def _spelled(found: re.Match[str]) -> str:
+    return picture(found[0]) if found[0] <= "\x7f" else f"<U+{ord(found[0]):04X}>"
+
+
+def option_name(question: Question, value: str) -> str:
+    return {YES: "yes", NO: "no"}.get(value, value) if question.type == "noul" else one_line(value)
+
+
+def answer_name(question: Question, answer: Answer) -> str:
+    return "unread" if answer.value is None else option_name(question, answer.value)
+
+
+def certainty(answer: Answer) -> float | None:
+    """The figure beside an answer: a noul's probability of yes, or that of the chosen option."""
+    if answer.probability is not None:
+        return answer.probability
+    return answer.distribution.get(answer.value or "")
+
+
+def answer_text(question: Question, answer: Answer) -> str:
+    figure = certainty(answer)
+    return answer_name(question, answer) + ("" if figure is None else f" {figure:.2f}")
+
+
+def percent(share: float) -> str:
+    """Never rounded to all or nothing unless it is."""
+    rounded = round(share * 100)
+    return f"{share:.1%}" if rounded in (0, 100) and 0 < share < 1 else f"{rounded}%"
+
+
+def agreement(right: int, total: int) -> str:
+    """`22/24 right (92%, 74-98%)`."""
+    low, high = wilson(right, total) or (0, 1)
+    return f"{right:,}/{total:,} right ({percent(right / total)}, {low * 100:.0f}-{high:.0%})"
+
+
+def money(dollars: float) -> str:
+    if dollars == 0 or dollars >= 0.1:
+        return f"${dollars:,.2f}"
+    return f"${dollars:.4f}" if dollars >= 0.001 else f"${dollars:.6f}"
+
+
+def price(estimate: Estimate) -> str:
+    """`400 calls, about 120,000 tokens and $0.0050`."""
+    calls = count(estimate.calls, "call")
+    if not estimate.tokens:
+        return f"{calls}, at no cost"
+    cost = (
+        ", at a price that we do not know"
+        if estimate.cost is None
+        else f" and {money(estimate.cost)}"
+    )
+    return f"{calls}, about {count(estimate.tokens, 'token')}{cost}"
+
+
+def bar(share: float, width: int, empty: str = "░") -> str:
+    eighths = round(min(max(share, 0), 1) * width * 8)
+    return ("█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()).ljust(width, empty)

@@ -99,15 +99,10 @@ class History:
             return None
 
     def get(self, name: str) -> Any:
-        with self.store.database.reading() as db:
-            query = "SELECT json FROM settings WHERE card = ? AND name = ?"
-            row = db.execute(query, (self._id, name)).fetchone()
-        return json.loads(row[0]) if row else None
+        return self.store.setting(self._id, name)
 
     def set(self, name: str, value: object) -> None:
-        with self.store.database.writing() as db:
-            values = (self._id, name, compact(value))
-            db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?, ?)", values)
+        self.store.set_setting(self._id, name, value)
 
     def _signature(self, revision: Revision, choice: Choice) -> str | None:
         try:

@@ -6,13 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from operator import attrgetter
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from .answers import Answer, Call
 from .database import Database
 from .files import data_folder
 from .states import State
 from .text import compact, digest
+
+EVERY_CARD = 0
+"""Where a setting goes that is the user's, not one card's."""
 
 _CALL_COLUMNS = [field.name for field in fields(Call)]
 _call_values = attrgetter(*_CALL_COLUMNS)
@@ -108,6 +111,17 @@ class Store:
             query = f"{_CALLS_OF_ASK} AND answers.state = ? {only} ORDER BY call DESC LIMIT 1"
             row = db.execute(query, (ask.key, state.key)).fetchone()
         return (row[1], Call(*row[2:])) if row else None
+
+    def setting(self, card: int, name: str) -> Any:
+        with self.database.reading() as db:
+            query = "SELECT json FROM settings WHERE card = ? AND name = ?"
+            row = db.execute(query, (card, name)).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def set_setting(self, card: int, name: str, value: object) -> None:
+        with self.database.writing() as db:
+            values = (card, name, compact(value))
+            db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?, ?)", values)
 
     def recall(self, state: State, part: str) -> str | None:
         with self.database.reading() as db:

@@ -84,6 +84,6 @@ def price(estimate: Estimate) -> str:
     return f"{calls}, about {count(estimate.tokens, 'token')}{cost}"
 
 
-def bar(share: float, width: int, empty: str = "░") -> str:
-    eighths = round(min(max(share, 0), 1) * width * 8)
-    return ("█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()).ljust(width, empty)
+def bar(share: float, width: int, empty: str = "·") -> str:
+    halves = round(min(max(share, 0), 1) * width * 2)
+    return ("━" * (halves // 2) + "╸" * (halves % 2)).ljust(width, empty)

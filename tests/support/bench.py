@@ -1,0 +1,116 @@
+"""Drives the real workbench with real keys."""
+
+import asyncio
+import os
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from cardtune.core.backends import Choice
+from cardtune.core.store import Store
+from cardtune.core.tuning import Setup
+from cardtune.tui.app import Workbench
+
+from . import PARCEL, write
+
+PATIENCE = 60 if os.environ.get("CI") else 10
+CARD = Path("parcel.judgment.card")
+NOTICES = {
+    "a.txt": ("Your parcel is delayed.", True),
+    "b.txt": ("The van is stuck in snow.", True),
+    "c.txt": ("Out for delivery.", False),
+    "d.txt": ("We stuck a note on your door.", False),
+}
+WIDER = PARCEL.replace("*delayed*", "*delayed* or *stuck*")
+"""Against PARCEL, it fixes b.txt and breaks d.txt."""
+
+
+def parcel_files(*, labelled=True):
+    write(CARD, PARCEL)
+    for name, (text, _) in NOTICES.items():
+        write(f"parcel.states/{name}", text)
+    if labelled:
+        entries = (f"  - id: {n}\n    labels: {{late: {v}}}\n" for n, (_, v) in NOTICES.items())
+        write("parcel.labels.yaml", "version: 1\nstates:\n" + "".join(entries))
+
+
+class Bench:
+    def __init__(self, app, pilot):
+        self.app = app
+        self.pilot = pilot
+        self.press = pilot.press
+
+    @property
+    def screen(self):
+        """What a user sees, less the toasts."""
+        strips = self.app.screen._compositor.render_strips()
+        return "\n".join(strip.text for strip in strips)
+
+    @property
+    def toasts(self):
+        return " ".join(toast.message for toast in self.app._notifications)
+
+    def row(self, state_id):
+        table = self.screen.partition("Results")[2] or self.screen.partition("Old results")[2]
+        return next(line for line in table.splitlines()[2:] if state_id in line)
+
+    @property
+    def ids(self):
+        return [state.id for state in self.app.table.rows]
+
+    async def until(self, condition):
+        try:
+            async with asyncio.timeout(PATIENCE):
+                while not condition():
+                    assert self.app.is_running, self.app._exit_renderables
+                    await self.pilot.pause()
+        except TimeoutError:
+            raise AssertionError(f"still waiting:\n{self.screen}\n{self.toasts}") from None
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in self.screen + self.toasts for text in texts))
+
+    async def idle(self):
+        """Until no flow is at work. The watcher never ends, so it is not waited for."""
+        await self.pilot.pause()
+        await self.until(lambda: not any(w.group == "flows" for w in self.app.workers))
+        await self.pilot.pause()
+
+    async def type(self, text):
+        await self.press(*("space" if key == " " else key for key in text))
+
+    async def edit(self, old, new):
+        """Select `old` in the editor, and type `new` over it."""
+        editor = self.app.card.editor
+        start = editor.text.index(old)
+        ends = (editor.document.get_location_from_index(i) for i in (start, start + len(old)))
+        await self.press("f2")
+        editor.selection = type(editor.selection)(*ends)
+        await (self.type(new) if new else self.press("backspace"))
+
+    async def pick(self, name):
+        await self.sees("Type to narrow")
+        await self.type(name)
+        await self.press("enter")
+
+    async def command(self, title):
+        await self.press("ctrl+p")
+        await self.type(title)
+        await self.until(lambda: self.app.screen.query_one("CommandList").highlighted == 0)
+        await self.until(lambda: self.screen.count(title) > 1)
+        await self.press("enter")
+
+
+@asynccontextmanager
+async def bench(server=None, path=CARD, size=(120, 40), wait=True, **setup):
+    setup = Setup(**setup)
+    if server and not setup.choice.name:
+        setup = replace(setup, choice=Choice("typesafe", server.url))
+    with Store.open() as store:
+        app = Workbench(Path(path), setup, store)
+        async with app.run_test(size=size, notifications=False) as pilot:
+            driver = Bench(app, pilot)
+            if wait:
+                await driver.idle()
+            yield driver
+        assert not app.return_code, app._exit_renderables

@@ -1,0 +1,108 @@
+"""Every action, once. Keys, the footer, the palette and the help are all made from this table."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from textual.binding import Binding
+
+from .flows import cards, labels, looking, runs, states
+
+if TYPE_CHECKING:
+    from .app import Workbench
+
+Flow: TypeAlias = Callable[["Workbench"], Awaitable[None] | None]
+Scope: TypeAlias = Literal["anywhere", "results"]
+
+
+@dataclass(frozen=True)
+class Action:
+    title: str
+    flow: Flow
+    key: str = ""
+    scope: Scope = "anywhere"
+    """A letter can only be a key where nothing is being typed."""
+    footer: str = ""
+
+    @property
+    def shown_key(self) -> str:
+        return {"slash": "/", "escape": "esc", "left": "←", "right": "→"}.get(self.key, self.key)
+
+
+def _help(app: "Workbench") -> None:
+    from .screens.help import help_page
+
+    app.push_screen(help_page(ACTIONS.values(), results_first=app.table.has_focus))
+
+
+def _palette(app: "Workbench") -> None:
+    app.action_command_palette()
+
+
+ACTIONS = {
+    "save": Action("Save and replay", cards.save, "ctrl+s", footer="Save and replay"),
+    "ask": Action(
+        "Replay what is missing, or ask again", runs.ask_again, "ctrl+r", footer="Ask again"
+    ),
+    "ask-all": Action("Ask every state again", runs.ask_all_again),
+    "back": Action("Cancel the run, or go back", looking.back, "escape"),
+    "open": Action("Open a card", cards.pick, "ctrl+o", footer="Open"),
+    "new-card": Action("New card", cards.new),
+    "editor": Action("Open the card in $EDITOR", cards.edit_outside, "ctrl+g"),
+    "new-state": Action("Paste a state, to try or keep", states.add, "ctrl+n"),
+    "backend": Action("Switch backend or model", runs.switch_backend, "ctrl+t"),
+    "fake": Action("Switch to the fake, or flip its yes and no", runs.flip_fake),
+    "search": Action("Search the states", looking.search, "ctrl+f"),
+    "copy": Action("Copy the state, request or reply in view", looking.copy, "ctrl+l"),
+    "card": Action("Go to the card", looking.focus_card, "f2"),
+    "replay": Action("Go to the replay; again for Request and Raw", looking.focus_replay, "f3"),
+    "results": Action("Go to the results", looking.focus_results, "f4"),
+    "zoom": Action("Zoom the pane in or out", looking.zoom, "f8"),
+    "theme": Action("Switch between light and dark", looking.flip_theme),
+    "help": Action("Help", _help, "f1", footer="Help"),
+    "palette": Action("Every action, by name", _palette, "ctrl+p", footer="Commands"),
+    "quit": Action("Quit", cards.leave, "ctrl+q", footer="Quit"),
+    "accept": Action("Label: the answer is right", labels.accept, "space", "results"),
+    "label": Action("Label from a list", labels.choose, "l", "results"),
+    "unlabel": Action("Clear the label", labels.clear, "x", "results"),
+    "note": Action("Write a note on the state", labels.note, "c", "results"),
+    "undo": Action("Undo a label, note or removal", labels.undo, "u", "results"),
+    "stale": Action("Confirm or remap stale labels", labels.mend_stale, "r", "results"),
+    "previous": Action(
+        "Previous question", partial(looking.turn_question, step=-1), "left", "results"
+    ),
+    "next": Action("Next question", partial(looking.turn_question, step=1), "right", "results"),
+    "tab": Action("Show Answer, Request or Raw", looking.next_tab, "v", "results"),
+    "ask-state": Action("Ask this state again", runs.ask_state_again, "a", "results"),
+    "find": Action("Search", looking.search, "slash", "results"),
+    "filter": Action(
+        "Filter: wrong, changed, unlabelled, failed", looking.filter_rows, "f", "results"
+    ),
+    "sort": Action("Sort", looking.sort_rows, "s", "results"),
+    "edit-state": Action("Edit the state", states.edit, "e", "results"),
+    "remove-state": Action("Remove the state", states.remove, "delete", "results"),
+    "problems": Action(
+        "List problems with states and labels", looking.show_problems, "p", "results"
+    ),
+}
+LABEL_KEYS = "0123456789yn"
+
+
+def bindings() -> list[Binding]:
+    """Keys that work anywhere outrank the editor's own. `check_action` holds each to its scope."""
+    return [
+        *(
+            Binding(
+                action.key,
+                f"do({name!r})",
+                action.footer or action.title,
+                show=bool(action.footer),
+                priority=True,
+                id=name,
+            )
+            for name, action in ACTIONS.items()
+            if action.key
+        ),
+        *(Binding(key, f"label({key!r})", show=False) for key in LABEL_KEYS),
+    ]

@@ -1,0 +1,71 @@
+"""Adding, editing and removing kept states."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...core.errors import InputError, shown
+from ...core.files import read_text, write_text
+from ...core.states import State
+from ...core.states.keep import keep_state
+from ..screens.dialogs import Ask
+from ..screens.state import StateDialog, content_of
+from . import runs
+
+if TYPE_CHECKING:
+    from ..app import Workbench
+
+
+async def add(app: "Workbench") -> None:
+    session = app.session
+    kept = []
+
+    def keep(text: str, name: str) -> None:
+        kept.append(keep_state(session.states_place, content_of(text), name, session.setup.columns))
+
+    dialog = StateDialog(session, session.unkept_state, keep)
+    await app.ask(dialog)
+    session.unkept_state = "" if kept else dialog.text
+    if kept:
+        app.wanted_state = kept[0]
+        app.table.focus()
+        await runs.reload(app, states_changed=True)
+
+
+async def edit(app: "Workbench") -> None:
+    state = app.state
+    path = _own_file(state)
+    text = old = read_text(path)
+    while True:
+        dialog = StateDialog(app.session, text, lambda new, _: write_text(path, new), state.id)
+        if await app.ask(dialog):
+            break
+        text = dialog.text
+        question = Ask(
+            "Unsaved edits", f"{state.id} has edits that are not kept.", "Back", "Discard"
+        )
+        if text == old or await app.ask(question) == "Discard":
+            return
+    app.session.undo.append(lambda: write_text(path, old))
+    await runs.reload(app, states_changed=True)
+
+
+async def remove(app: "Workbench") -> None:
+    path = _own_file(app.state)
+    question = Ask("Remove a state", f"Delete {shown(path)}? u brings it back.", "Delete", "Keep")
+    if await app.ask(question) != "Delete":
+        return
+    old = read_text(path)
+    try:
+        path.unlink()
+    except OSError as error:
+        raise InputError(f"cannot delete it ({error.strerror})", "", path) from None
+    app.session.undo.append(lambda: write_text(path, old))
+    await runs.reload(app, states_changed=True)
+
+
+def _own_file(state: State) -> Path:
+    if state.path is None or state.line is not None:
+        raise InputError(
+            "this state is not a file of its own", "Change it there", state.path, state.line
+        )
+    return state.path

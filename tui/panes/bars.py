@@ -1,0 +1,52 @@
+"""One answer as a bar for each option."""
+
+from textual.content import Content
+
+from ...core.answers import Answer
+from ...core.cards import Question
+from ..tones import Tone, lines, toned
+from ..words import answer_name, bar, one_line, option_name
+
+_NAME_WIDTH = 18
+
+
+def label_keys(question: Question) -> dict[str, str]:
+    """The key that gives each label. A level's is its own number."""
+    keys = {"noul": "yn", "score": "0123456789"}.get(question.type, "123456789")
+    return dict(zip(question.options, keys, strict=False))
+
+
+def bars(
+    question: Question, answer: Answer | None, before: Answer | None, width: int, tone: Tone
+) -> Content | None:
+    """A line for each option: its key, its probability as sent, and what that was before."""
+    names = [option_name(question, option) for option in question.options]
+    if question.type == "score":  # its number is already there, as its key
+        names = [one_line(criterion) for criterion in question.criteria]
+    name_width = max(9, min(width // 4, _NAME_WIDTH))
+    bar_width = max(4, min(width - name_width - 19, 24))
+    keys = label_keys(question)
+    rows = []
+    for option, name in zip(question.options, names, strict=True):
+        chosen = answer is not None and answer.value == option
+        share = answer.distribution.get(option) if answer else None
+        row = toned(f"{keys.get(option, ' ')} ", "muted") + toned("▸" if chosen else " ", tone)
+        row += toned(name, style="bold" * chosen).truncate(name_width, ellipsis=True, pad=True)
+        if share is not None:
+            filled = bar(share, bar_width, " ").rstrip()
+            row += toned(f" {filled}", tone if chosen else "muted")
+            row += toned("·" * (bar_width - len(filled)), "muted", "dim")
+            row += toned(f" {share:.2f}", style="bold" * chosen)
+        if before and option in before.distribution:
+            row += toned(f" was {before.distribution[option]:.2f}", "muted")
+        elif before and before.value == option and not chosen:
+            row += toned(" was chosen", "muted")
+        rows.append(row)
+    if answer and not question.options:
+        rows.append(toned(f"  {answer.value or answer_name(question, answer)}", tone))
+        rows += [toned(f"  was {answer_name(question, before)}", "muted")] if before else []
+    if answer and answer.score is not None:
+        rows.append(toned(f"   score {answer.score:.2f}", "muted"))
+    if answer and answer.remark:
+        rows.append(toned(f"▲ {answer.remark}", "warn"))
+    return lines(*rows) if rows else None

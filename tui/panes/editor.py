@@ -1,0 +1,76 @@
+"""A text area that shows outside text safely, and the card's editor built on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich.style import Style
+from rich.text import Text
+from textual.widgets import TextArea
+from textual.widgets.text_area import Location, Selection
+
+from ..tones import Tone, rich_styles
+from ..words import UNPRINTABLE, picture
+from .highlight import Span, yaml_spans
+
+
+@dataclass(frozen=True)
+class Mark:
+    start: Location
+    end: Location
+    tone: Tone
+    style: str = ""
+
+
+class SafeTextArea(TextArea):
+    def get_line(self, line_index: int) -> Text:
+        # One character for one, so that the cursor stays where it seems to be.
+        line = UNPRINTABLE.sub(lambda found: picture(found[0]), self.document.get_line(line_index))
+        return Text(line, end="", no_wrap=True)
+
+
+class Editor(SafeTextArea):
+    def __init__(self) -> None:
+        self._spans: list[list[Span]] = []
+        self._marks: Sequence[Mark] = ()
+        self._tones: dict[Tone, Style] = {}
+        super().__init__(
+            soft_wrap=True, show_line_numbers=True, tab_behavior="indent", max_checkpoints=500
+        )
+        self.indent_width = 2
+        self.cursor_blink = False
+
+    def decorate(self, yaml_rows: int, marks: Sequence[Mark]) -> None:
+        """Colour the first rows as YAML and leave the rest as prose."""
+        self._spans = yaml_spans(self.document.lines[:yaml_rows])
+        self._marks = marks
+        self.notify_style_update()
+        self.refresh()
+
+    def put(self, text: str) -> None:
+        """Replace the text as one edit that can be undone, with the cursor where it was."""
+        if text == self.text:
+            return
+        selection, scroll = self.selection, self.scroll_y
+        self.history.checkpoint()
+        self.replace(text, (0, 0), self.document.end)
+        self.history.checkpoint()
+        self.selection = Selection(*map(self.clamp_visitable, selection))
+        self.scroll_to(y=scroll, animate=False)
+
+    def notify_style_update(self) -> None:
+        self._tones = {}
+        super().notify_style_update()  # which forgets the lines that it has drawn
+
+    def get_line(self, line_index: int) -> Text:
+        line = super().get_line(line_index)
+        tones = self._tones = self._tones or rich_styles(self.app)
+        for start, end, tone in self._spans[line_index] if line_index < len(self._spans) else ():
+            line.stylize(tones[tone], start, end)
+        indent = len(line.plain) - len(line.plain.lstrip())
+        for mark in self._marks:
+            if mark.start[0] <= line_index <= mark.end[0]:
+                start = mark.start[1] if mark.start[0] == line_index else 0
+                end = mark.end[1] if mark.end[0] == line_index else len(line)
+                style = tones[mark.tone] + Style.parse(mark.style or "none")
+                line.stylize(style, max(start, indent), end)
+        return line

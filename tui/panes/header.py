@@ -1,0 +1,34 @@
+"""The top line: which card, which judge, and what has been spent."""
+
+from textual.content import Content
+from textual.widget import Widget
+
+from ...core.text import count
+from ..session import Session
+from ..tones import toned
+from ..words import money, one_line
+
+
+class Header(Widget):
+    session: Session | None = None
+
+    def render(self) -> Content:
+        if self.session is None:
+            return toned("cardtune", "accent", "bold")
+        session, tuning = self.session, self.session.tuning
+        card = toned(one_line(session.path.name), "accent", "bold")
+        spent = count(session.calls, "call") + (f" · {money(session.cost)}" if session.cost else "")
+        judge = Content()
+        if tuning:
+            card += toned(f"  rev {tuning.revision.number}", "muted")
+            judge = toned(one_line(str(tuning.backend)), "warn" if tuning.backend.fake else "key")
+        if tuning and tuning.unconfigured:
+            judge = toned("no backend ready: ctrl+t", "warn")
+        room = self.size.width - len(spent) - 4
+        card = card.truncate(max(room - min(judge.cell_length, 20), 10), ellipsis=True)
+        judge = judge.truncate(max(room - card.cell_length, 1), ellipsis=True)
+        gap = " " * (room - card.cell_length - judge.cell_length + 2)
+        return Content.assemble(card, gap, judge, "  ", toned(spent, "muted"))
+
+    def on_click(self) -> None:
+        self.call_later(self.app.run_action, "do('backend')")

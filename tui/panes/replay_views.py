@@ -1,0 +1,128 @@
+"""What the replay pane's three tabs say about one state."""
+
+import json
+import time
+from dataclasses import dataclass
+
+from textual.content import Content
+
+from ...core.answers import Call
+from ...core.backends import Estimate, preview_backend
+from ...core.backends.base import CallFailed
+from ...core.cards import Card, Question
+from ...core.errors import CardError, InputError
+from ...core.states import State
+from ...core.text import count, length
+from ...core.tuning import Tuning
+from ..session import Session
+from ..tones import Tone, lines, toned
+from ..words import money, option_name, price
+from .bars import bars
+from .shown import Shown, shown
+
+_MOST_SHOWN = 20_000  # characters; laying out more would stall the cursor
+_JSON_KEY = r'"(?:[^"\\\n]|\\.){1,60}"(?=:)'
+
+
+@dataclass(frozen=True)
+class View:
+    content: Content
+    copy: str = ""
+
+
+def answer_view(session: Session, tuning: Tuning, state: State, active: str, width: int) -> View:
+    parts: list[Content | None] = []
+    if failure := tuning.replay.failures.get(state.key):
+        parts.append(toned(f"! failed: {failure}", "warn"))
+    for question in tuning.card.questions:
+        now = shown(session, tuning, state, question.name)
+        compared = now.answer and not now.revision and not tuning.backend.fake
+        before = tuning.results.before(state, question.name) if compared else None
+        tone: Tone = "key" if now.tone == "plain" else now.tone
+        parts.append(_heading(tuning, state, question, now, question.name == active))
+        parts.append(bars(question, now.answer, before, width, tone))
+    for stale in tuning.labels.stale.get(state.id, ()):
+        parts.append(toned(f"? stale label {stale.value}: {stale.reason}. Mend it: r", "warn"))
+    if note := tuning.labels.notes.get(state.id):
+        parts.append(toned(f"✎ {note}", "accent"))
+    parts += [toned("─" * width, "muted", "dim"), _clipped(state.text.rstrip())]
+    return View(lines(*parts), state.text)
+
+
+def request_view(session: Session, card: Card | CardError, state: State) -> View:
+    """Built by the code that sends, from the text now in the editor."""
+    if isinstance(card, CardError):
+        return View(toned(f"There is no request until the card is mended: {card.message}", "bad"))
+    try:
+        backend = preview_backend(card, session.setup.choice)
+        requests = backend.requests(card, state, card.questions)
+    except (InputError, CallFailed) as error:
+        return View(toned(f"There is no request: {error}", "bad"))
+    estimate = sum(map(backend.estimate, requests), Estimate())
+    size = count(sum(length(request.text) for request in requests), "character")
+    facts = [
+        _fact("dry run", f"nothing is sent to {backend.endpoint}"),
+        _fact("situation", card.situation.source),
+        _fact("size", f"{size}; {price(estimate)}"),
+    ]
+    bodies = (json.dumps(request.body, ensure_ascii=False, indent=1) for request in requests)
+    return View(lines(*facts, *map(_json, bodies)), "\n".join(r.text for r in requests))
+
+
+def raw_view(session: Session, tuning: Tuning, state: State) -> View:
+    calls = tuning.replay.calls(state)
+    if not calls:
+        pending = session.is_pending(state, tuning.replay)
+        return View(
+            toned("Waiting for the reply." if pending else "No call yet: ctrl+r asks.", "muted")
+        )
+    return View(lines(*map(_call, calls)), "\n".join(call.reply for call in calls))
+
+
+def _heading(tuning: Tuning, state: State, question: Question, now: Shown, active: bool) -> Content:
+    several = len(tuning.card.questions) > 1
+    heading = toned(question.name, "key", "bold underline" if active and several else "bold")
+    if now.kind != "current":
+        heading += toned(f"  {'not asked' if now.kind == 'unasked' else now.kind}", "warn")
+    if now.revision:
+        heading += toned(f"  from rev {now.revision}", "warn")
+    if now.right is not None:
+        heading += toned("  ✓ right" if now.right else "  ✗ wrong", now.tone)
+    label = tuning.labels.of(state, question.name)
+    return heading + toned(
+        f"  label {option_name(question, label)}" if label else "  no label", "muted"
+    )
+
+
+def _call(call: Call) -> Content:
+    status = f"HTTP {call.status} · " if call.status else ""
+    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(call.at))
+    usage = []
+    if call.input_tokens is not None:
+        usage.append(f"{call.input_tokens:,} tokens in")
+    if call.output_tokens is not None:
+        usage.append(f"{call.output_tokens:,} out")
+    if call.cost is not None:
+        usage.append(money(call.cost))
+    return lines(
+        toned(f"! failed: {call.error}", "warn") if call.error else None,
+        _fact("call", f"{status}{call.latency_ms:,.0f} ms · {when}"),
+        _fact("model", call.model) if call.model else None,
+        _fact("usage", " · ".join(usage)) if usage else None,
+        _json(call.reply),
+    )
+
+
+def _fact(name: str, value: str) -> Content:
+    return toned(f"{name}: ", "muted") + toned(value)
+
+
+def _json(text: str) -> Content:
+    return _clipped(text).highlight_regex(_JSON_KEY, style="$text-primary")
+
+
+def _clipped(text: str) -> Content:
+    if len(text) <= _MOST_SHOWN:
+        return toned(text)
+    rest = f"\n… and {len(text) - _MOST_SHOWN:,} more characters; ctrl+l copies it all"
+    return toned(text[:_MOST_SHOWN]) + toned(rest, "muted")

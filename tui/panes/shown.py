@@ -1,0 +1,43 @@
+"""Which answer to show for a state, and what it is. The table and the replay pane both ask here."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ...core.answers import Answer
+from ...core.states import State
+from ...core.tuning import Tuning
+from ..session import Session
+from ..tones import Tone
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    kind: Literal["current", "fake", "pending", "failed", "unasked"]
+    answer: Answer | None = None
+    revision: int | None = None
+    """Set when the answer is from an older revision than the saved card."""
+    right: bool | None = None
+
+    @property
+    def tone(self) -> Tone:
+        if self.kind in ("fake", "failed"):
+            return "warn"
+        if self.kind != "current" or self.revision:
+            return "muted"
+        return "plain" if self.right is None else "good" if self.right else "bad"
+
+
+def shown(session: Session, tuning: Tuning, state: State, question: str) -> Shown:
+    results, replay = tuning.results, tuning.replay
+    pending = session.is_pending(state, replay)
+    if answer := replay.answer(state, question):
+        outdated = tuning.revision.number if session.saved != tuning.card.text else None
+        right = results.is_right(state, question)
+        if tuning.backend.fake:
+            return Shown("fake", answer, outdated)
+        return Shown("pending" if pending else "current", answer, outdated, right)
+    if not pending and state.key in replay.failures:
+        return Shown("failed")
+    older = None if tuning.backend.fake else results.before(state, question)
+    revision = tuning.baseline.number if older and tuning.baseline else None
+    return Shown("pending" if pending else "unasked", older, revision)

@@ -1,0 +1,112 @@
+"""What the results pane says above and below its table."""
+
+from textual.content import Content
+
+from ...core.errors import CardError
+from ...core.errors import shown as shown_path
+from ...core.text import count, listed
+from ...core.tuning import Tuning
+from ..session import Session
+from ..tones import Tone, toned
+from ..words import agreement, bar, one_line
+
+_DOT = toned(" · ", "muted")
+
+
+def title(session: Session) -> Content:
+    tuning = session.tuning
+    if tuning is None:
+        return Content("Results")
+    total = tuning.results.total
+    parts = [Content("Results")]
+    if isinstance(session.error, CardError):
+        parts = [toned(f"Old results, of rev {tuning.revision.number}", "warn")]
+    if tuning.backend.fake:
+        parts.append(toned("fake, so not measured", "warn"))
+    elif total.right + total.wrong:
+        parts.append(toned(agreement(total.right, total.right + total.wrong), style="bold"))
+    if tuning.baseline and not tuning.backend.fake:
+        parts.append(
+            Content(f"against rev {tuning.baseline.number}: ")
+            + toned(f"{total.fixed:,} fixed", "good" if total.fixed else "muted")
+            + Content(", ")
+            + toned(f"{total.broken:,} broken", "bad" if total.broken else "muted")
+        )
+    if total.failed:
+        parts.append(toned(f"{total.failed:,} failed", "warn"))
+    return _DOT.join(parts)
+
+
+def changes(tuning: Tuning) -> Content | None:
+    """The fixed and the broken, by name."""
+    total = tuning.results.total
+    kinds: list[tuple[str, int, Tone]] = [
+        ("broken", total.broken, "bad"),
+        ("fixed", total.fixed, "good"),
+    ]
+    named = [
+        toned(f"{kind} ", tone, "bold")
+        + toned(listed((one_line(state.id, 40) for state in tuning.results.having(kind)), 4))
+        for kind, number, tone in kinds
+        if number
+    ]
+    return _DOT.join(named) if named else None
+
+
+def status(session: Session, changed: Content | None) -> Content | None:
+    """The one thing that most needs saying."""
+    tuning = session.tuning
+    if session.error:
+        return toned(f"✗ {session.error}", "bad")
+    if tuning is None:
+        return toned("Loading…", "muted")
+    if session.halt:
+        return toned(f"✗ {session.halt} ctrl+t switches backend; ctrl+r tries again.", "bad")
+    if session.download:
+        done, total = (size // 10**6 for size in session.download)
+        return _progress("Downloading the model, once", done, total, " MB")
+    if session.runs:
+        done, total = sum(run.done for run in session.runs), sum(len(r.jobs) for r in session.runs)
+        return _progress("Judging", done, total, "")
+    return _to_do(session, tuning) or changed or _advice(session, tuning)
+
+
+def _progress(what: str, done: int, total: int, unit: str) -> Content:
+    return Content.assemble(
+        toned(f"{what} "),
+        toned(bar(done / max(total, 1), 16), "accent"),
+        toned(f" {done:,}/{total:,}{unit}"),
+        toned("  esc cancels", "muted"),
+    )
+
+
+def _to_do(session: Session, tuning: Tuning) -> Content | None:
+    total = tuning.results.total
+    if not tuning.results.states and not tuning.found.unread:
+        place = shown_path(session.states_place)
+        return toned(f"No states yet. Paste one with ctrl+n, or add some to {place}.", "accent")
+    if tuning.unconfigured:
+        return toned(f"Nothing can be sent: {tuning.unconfigured.cause}. ctrl+t chooses.", "warn")
+    if unasked := total.unanswered - total.failed:
+        return toned(f"{count(unasked, 'state')} not asked yet. ctrl+r replays.", "accent")
+    return None
+
+
+def _advice(session: Session, tuning: Tuning) -> Content | None:
+    total = tuning.results.total
+    if total.failed:
+        return toned("Failed states are not counted as wrong. ctrl+r asks them again.", "warn")
+    if total.unlabelled == len(tuning.results.states) and not total.right + total.wrong:
+        return toned("No labels yet. Press f4, then the key beside the right option.", "accent")
+    return toned(session.thin, "muted") if session.thin else None
+
+
+def problems(tuning: Tuning) -> Content | None:
+    unread = len(tuning.found.unread)
+    warnings = len(tuning.found.warnings) + len(tuning.labels.warnings)
+    stale = len(tuning.labels.stale)
+    parts = [f"{count(unread, 'state')} unread"] if unread else []
+    parts += [count(warnings, "warning")] if warnings else []
+    said = f"{', '.join(parts)} (f4, then p). " if parts else ""
+    said += f"{count(stale, 'state')} with stale labels (f4, then r)." if stale else ""
+    return toned(f"▲ {said}", "warn") if said else None

@@ -5,7 +5,7 @@ from .backends import Backend
 from .cards import Card, Question, load_card
 from .engine import Judgment
 from .errors import BackendError, CardError, CardtuneError, InputError, StoreError
-from .library import choose_backend, judge, judge_async, load_states
+from .library import choose_backend, decide, judge, judge_async, load_states
 from .states import State
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "State",
     "StoreError",
     "choose_backend",
+    "decide",
     "judge",
     "judge_async",
     "load_card",

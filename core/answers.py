@@ -1,7 +1,8 @@
 """What comes back from a backend."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from .cards import NO, YES
 
@@ -33,13 +34,26 @@ class Answer:
             return {YES: self.probability, NO: 1 - self.probability}
         return self.probabilities or {}
 
-    @property
-    def margin(self) -> float:
+    def value_at(self, line: float | None) -> str | None:
+        """The value if a noul is yes from `line` up."""
+        if line is None or self.probability is None:
+            return self.value
+        return YES if self.probability >= line else NO
+
+    def at(self, line: float | None) -> "Answer":
+        value = self.value_at(line)
+        return self if value == self.value else replace(self, value=value)
+
+    def margin(self, line: float | None = None) -> float:
         """How far the top option leads the next: near 0 is near the line."""
         if self.probability is not None:
-            return abs(2 * self.probability - 1)
+            return min(2 * abs(self.probability - (LINE if line is None else line)), 1)
         ranked = sorted(self.distribution.values(), reverse=True)
         return ranked[0] - ranked[1] if len(ranked) > 1 else 1.0
+
+
+Pair: TypeAlias = tuple[str, Answer]
+"""A label and the answer that it judges."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,13 @@
 """The engine as a script wants it: plain arguments in, finished results out."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from .backends import Backend, Choice, backend_for
 from .cards import Card
+from .conditions import check_conditions, conditions_from, passes
 from .engine import Judgment, Replay, Run
 from .states import Content, State, no_states
 from .states.labels import Labels
@@ -45,6 +46,13 @@ def choose_backend(
 ) -> Backend:
     """A backend for this card, chosen as the command line does. Keys come from the environment."""
     return backend_for(card, Choice(name, base_url, model, concurrency))
+
+
+def decide(card: Card, judgment: Judgment, conditions: Mapping[str, Mapping[str, object]]) -> bool:
+    """Whether a judgment passes conditions given as for `--decide`: `{"late": {"min": 0.8}}`."""
+    parsed = conditions_from(conditions)
+    check_conditions(parsed, card)
+    return judgment.error is None and passes(parsed, judgment.answers)
 
 
 def judge(

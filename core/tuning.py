@@ -8,8 +8,9 @@ from pathlib import Path
 
 from .backends import Backend, Choice, backend_for, preview_backend
 from .cards import Card
+from .conditions import Condition, check_conditions
 from .engine import Job, Replay
-from .errors import Unconfigured
+from .errors import InputError, Unconfigured
 from .history import History, Revision
 from .results import Results
 from .states import Columns, State, StateSet, find_states, read_states
@@ -25,6 +26,7 @@ class Setup:
     labels: Path | None = None
     columns: Columns = field(default_factory=Columns)
     choice: Choice = field(default_factory=Choice)
+    conditions: tuple[Condition, ...] = ()
 
     def states_path(self, card: Path) -> Path | None:
         return self.states or find_states(card)
@@ -46,6 +48,8 @@ class Tuning:
     baseline: Revision | None
     unconfigured: Unconfigured | None
     """Why nothing can be sent yet. Kept answers are still there to see."""
+    bad_conditions: InputError | None
+    """Why the conditions do not fit the card, which may be halfway through a renaming."""
 
     @property
     def replay(self) -> Replay:
@@ -92,6 +96,11 @@ def load_tuning(
         backend = backend_for(card, setup.choice)
     except Unconfigured as error:
         backend, unconfigured = preview_backend(card, setup.choice), error
+    bad_conditions = None
+    try:
+        check_conditions(setup.conditions, card)
+    except InputError as error:
+        bad_conditions = error
     labels = Labels(card, found.states, read_labels_file(setup.labels_path(card.path), labels_file))
     baseline = history.baseline(revision, setup.choice)
     results = Results(
@@ -99,7 +108,8 @@ def load_tuning(
         labels,
         replay or Replay(card, backend, history.store),
         history.replay(baseline, setup.choice) if baseline else None,
+        () if bad_conditions else setup.conditions,
     )
-    tuning = Tuning(found, results, history, revision, baseline, unconfigured)
+    tuning = Tuning(found, results, history, revision, baseline, unconfigured, bad_conditions)
     tuning.finish()
     return tuning

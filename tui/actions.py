@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from textual.binding import Binding
 
-from .flows import cards, labels, looking, runs, states
+from .flows import cards, conditions, labels, looking, runs, states
 
 if TYPE_CHECKING:
     from .app import Workbench
@@ -80,6 +80,8 @@ ACTIONS = {
         "Filter: wrong, changed, unlabelled, failed", looking.filter_rows, "f", "results"
     ),
     "sort": Action("Sort", looking.sort_rows, "s", "results"),
+    "conditions": Action("Edit the conditions that decide a pass", conditions.edit, "d", "results"),
+    "command": Action("Copy the judge command", conditions.copy_command, "J", "results"),
     "edit-state": Action("Edit the state", states.edit, "e", "results"),
     "remove-state": Action("Remove the state", states.remove, "delete", "results"),
     "problems": Action(

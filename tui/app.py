@@ -184,6 +184,7 @@ class Workbench(App[None], inherit_bindings=False):
         self.results.name_changes()
         self._watch()
         self.show_card()
+        self.paint()
 
     def show_finished(self) -> None:
         """Bring what changed to the top, unless the user is at work among the rows."""

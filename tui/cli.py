@@ -12,6 +12,7 @@ COMMANDS = {
     "demo": "copy the samples, and open them on the local model",
     "new": "write a starter card and its states folder",
     "check": "replay a card without a screen, and report",
+    "judge": "judge standard input in a pipeline, as bbx judge does",
 }
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..core.cards import Card, missing_situation, parse_card, read_card_text
@@ -12,6 +13,7 @@ from ..core.states import State, states_places
 from ..core.states.labels_file import read_labels_file
 from ..core.store import Store
 from ..core.tuning import Setup, Tuning, load_tuning
+from .commands.options import conditions_in
 from .notices import thin_warning
 
 
@@ -24,6 +26,10 @@ class Session:
         self.saved = read_card_text(path)
         """The card's text on disk, when we last looked."""
         self.history = History(store, self.path, self.saved)
+        if not setup.conditions:
+            self.setup = replace(
+                setup, conditions=conditions_in(self.history.get("conditions") or "")
+            )
         self.tuning: Tuning | None = None
         """The last one that loaded."""
         self.error: CardtuneError | None = None

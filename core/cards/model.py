@@ -23,6 +23,14 @@ class Question:
     instructions: tuple[str, ...] = ()
     line: int = 1
 
+    def typed(self, value: str | None) -> bool | float | str | None:
+        """An answer's or a label's value as JSON would have it."""
+        if value is None or self.type in ("choice", "text"):
+            return value
+        if self.type == "noul":
+            return value == YES
+        return int(value) if value.lstrip("-").isdigit() else float(value)
+
 
 @dataclass(frozen=True)
 class Situation:

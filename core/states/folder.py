@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..beebox.card_text import card_text
 from ..errors import InputError
 from ..files import read_bytes, reading
 from ..limits import STATE_BYTES
@@ -25,12 +26,19 @@ def read_folder(folder: Path) -> StateSet:
         names = list(_files(folder, ""))
     check_count(len(names), folder)
     found = StateSet()
+    body_files = set()
     for name in sorted(names, key=natural):
+        path = folder / name
         try:
-            if content := _content(folder / name):
-                found.states.append(State.of(content, name, path=folder / name))
+            if path.suffix == ".card":
+                card = card_text(path)
+                body_files.add(card.body_file)
+            if content := card.text if path.suffix == ".card" else _content(path):
+                found.states.append(State.of(content, name, path=path))
         except InputError as error:
             found.unread.append(error)
+    if body_files - {None}:  # each is already part of its card's state
+        found.states[:] = [s for s in found.states if s.path and s.path.resolve() not in body_files]
     return found
 
 
@@ -51,7 +59,7 @@ def _files(folder: Path, prefix: str) -> Iterator[str]:
                 continue
             if entry.is_dir(follow_symlinks=False):
                 yield from _files(Path(entry.path), f"{prefix}{entry.name}/")
-            elif entry.is_file():
+            elif entry.is_file() and (".attach/" not in prefix or entry.name.endswith(".card")):
                 yield prefix + entry.name
 
 

@@ -146,3 +146,29 @@ async def test_only_the_rows_in_view_are_drawn(server, monkeypatch):
         await b.press("f4", "end")
         await b.sees("Replay · n4999", "n4998")
         assert 0 < len(drawn) < 60
+
+
+async def test_conditions_show_pass_or_fail_and_become_a_command(server):
+    parcel_files()
+    write(".beebox/box.json", '{"shapeVersion": 3}')
+    async with bench(server) as b:
+        await b.press("ctrl+s")
+        await b.sees("3/4 right")
+        await b.press("f4", "d")
+        await b.type("--min lat=0.8")
+        await b.press("enter")
+        await b.sees("has no question `lat`")
+        await b.press("ctrl+u")
+        await b.type("""--decide '{"late":{"max":0.2}}'""")
+        await b.press("enter")
+        await b.sees("3 pass")
+        assert ("fail" in b.row("a.txt"), "pass" in b.row("b.txt")) == (True, True)
+        await b.press("J")
+        await b.pick("bbx")
+        await b.sees("Copied")
+        assert (
+            b.app.clipboard == """bbx judge parcel.judgment.card --decide '{"late":{"max":0.2}}'"""
+        )
+    async with bench(server) as b:
+        await b.sees("3 pass")
+    assert len(server.received) == 4

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...core.backends import backend_for, preview_backend
 from ...core.cards import Card, load_card
+from ...core.conditions import check_conditions, traps
 from ...core.errors import InputError
 from ...core.history import History
 from ...core.states import StateSet, no_states
@@ -13,7 +14,13 @@ from ...core.tuning import Setup, Tuning, load_tuning
 from ..notices import ignored_parts, input_warnings, thin_warning
 from ..reports.summary import summary
 from .dry_run import dry_run
-from .options import add_backend_options, add_state_options, new_parser, setup_of
+from .options import (
+    add_backend_options,
+    add_condition_options,
+    add_state_options,
+    new_parser,
+    setup_of,
+)
 from .terminal import Exit, run_jobs, warn, warn_each
 
 _DESCRIPTION = "Replay a card's states without a screen. Kept answers are reused."
@@ -29,6 +36,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print one object, for programs")
     parser.add_argument("--dry-run", action="store_true", help="print the requests, and stop")
     add_state_options(parser)
+    add_condition_options(parser)
     add_backend_options(parser)
     options = parser.parse_args(arguments)
     setup = setup_of(options)
@@ -36,6 +44,8 @@ def main(arguments: list[str]) -> int:
         return preview(options.card, setup)
 
     card = load_card(options.card)
+    check_conditions(setup.conditions, card)
+    warn_each(traps(setup.conditions, card), "note: ")
     found = read_states(card, setup)
     backend_for(card, setup.choice)  # say what is missing before anything is stored
     with Store.open() as store:

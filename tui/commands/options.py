@@ -1,12 +1,21 @@
 """The options that commands share."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+import shlex
+from argparse import (
+    ArgumentError,
+    ArgumentParser,
+    ArgumentTypeError,
+    Namespace,
+    RawDescriptionHelpFormatter,
+)
 from collections.abc import Callable
 from pathlib import Path
 from textwrap import dedent, indent
 
 from ...core.backends import BACKENDS, Choice
+from ...core.conditions import Condition, parse_conditions
+from ...core.errors import InputError
 from ...core.states import Columns
 from ...core.tuning import Setup
 
@@ -52,6 +61,30 @@ def add_state_options(parser: ArgumentParser) -> None:
         add(f"--{role}-column", metavar="NAME", help=f"the column that holds the {role}")
 
 
+def add_condition_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("conditions, all of which must hold to pass").add_argument
+    add("--min", action="append", default=[], metavar="KEY=P", help="QUESTION or QUESTION.OPTION")
+    add("--choice", action="append", default=[], metavar="QUESTION=OPTION")
+    add("--decide", metavar="JSON", help="""such as '{"late": {"min": 0.2, "max": 0.8}}'""")
+
+
+def conditions_of(options: Namespace) -> tuple[Condition, ...]:
+    return parse_conditions(options.min, options.choice, options.decide)
+
+
+def conditions_in(typed: str) -> tuple[Condition, ...]:
+    """From flags typed in the workbench."""
+    parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    add_condition_options(parser)
+    try:
+        options, unknown = parser.parse_known_args(shlex.split(typed))
+    except (ArgumentError, ValueError) as error:
+        raise InputError(f"the flags cannot be read: {error}") from None
+    if unknown:
+        raise InputError(f"`{unknown[0]}` is not --min, --choice or --decide")
+    return conditions_of(options)
+
+
 def choice_of(options: Namespace) -> Choice:
     return Choice(
         options.backend, options.base_url, options.model, options.concurrency, options.timeout
@@ -60,4 +93,6 @@ def choice_of(options: Namespace) -> Choice:
 
 def setup_of(options: Namespace) -> Setup:
     columns = Columns(options.state_column, options.label_column, options.id_column)
-    return Setup(options.states, options.labels, columns, choice_of(options))
+    return Setup(
+        options.states, options.labels, columns, choice_of(options), conditions_of(options)
+    )

@@ -10,7 +10,13 @@ from ...core.store import Store
 from ...core.text import suggest
 from ...core.tuning import Setup
 from ..cli import COMMANDS
-from .options import add_backend_options, add_state_options, new_parser, setup_of
+from .options import (
+    add_backend_options,
+    add_condition_options,
+    add_state_options,
+    new_parser,
+    setup_of,
+)
 
 _DESCRIPTION = """\
 Tune the prompt that a model judges text with: save the card, and see which of
@@ -39,6 +45,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
     parser.add_argument("--dry-run", action="store_true", help="print the requests, and stop")
     add_state_options(parser)
+    add_condition_options(parser)
     add_backend_options(parser)
     options = parser.parse_args(arguments)
     path: Path = options.card

@@ -51,7 +51,7 @@ async def new(app: "Workbench") -> None:
 async def open_card(app: "Workbench", path: Path) -> None:
     setup = app.setup
     if app.start not in (app.folder, path):  # those options were given for another card
-        setup = replace(setup, states=None, labels=None, columns=Columns())
+        setup = replace(setup, states=None, labels=None, columns=Columns(), conditions=())
     if app.opened:
         setup = replace(setup, choice=app.opened.setup.choice)
     session = Session(path, setup, app.store, app.paint_soon)

@@ -29,7 +29,7 @@ def by_key(app: "Workbench", key: str) -> None:
 
 
 def accept(app: "Workbench") -> None:
-    answer = app.tuning.replay.answer(app.state, app.question.name)
+    answer = app.tuning.results.answer(app.state, app.question.name)
     if answer is None or answer.value is None or app.tuning.backend.fake:
         raise InputError("there is no real answer to agree with", "Give the label by its key")
     _give(app, app.state, answer.value)

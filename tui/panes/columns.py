@@ -48,6 +48,8 @@ def columns_of(session: Session, tuning: Tuning, active: Question, width: int) -
         if question is active:
             label = partial(_label, tuning, question)
             columns.append(Column("label", max(_option_width(question), 7), label, "label"))
+    if tuning.results.conditions:
+        columns.append(Column("pass", 4, partial(_passed, tuning)))
     columns.append(Column("change", 7, partial(_change, tuning), "changes first"))
     return _fitted(columns, Column("text", 0, partial(_text, tuning), "as listed"), width)
 
@@ -98,6 +100,11 @@ def _label(tuning: Tuning, question: Question, state: State) -> Cell:
     if label := tuning.labels.of(state, question.name):
         return option_name(question, label), "plain"
     return ("? stale", "warn") if state.id in tuning.labels.stale else ("", "muted")
+
+
+def _passed(tuning: Tuning, state: State) -> Cell:
+    outcome = tuning.results.outcomes[state.id]
+    return ("pass", "accent") if outcome.passed else ("fail" * outcome.refused, "muted")
 
 
 def _change(tuning: Tuning, state: State) -> Cell:

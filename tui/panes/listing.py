@@ -17,6 +17,8 @@ FILTERS: dict[str, Filter] = {
     "changed": lambda results: results.having("changed"),
     "unlabelled": lambda results: results.having("unlabelled"),
     "failed": lambda results: results.having("failed"),
+    "passing": lambda results: results.having("passed"),
+    "not passing": lambda results: results.having("refused"),
     "stale": lambda results: [s for s in results.states if s.id in results.labels.stale],
 }
 SORTS = ("changes first", "as listed", "wrong first", "near the line", "answer", "label", "id")
@@ -55,7 +57,7 @@ class Listing:
 
 def _sort_key(sort: str, results: Results, question: str) -> Callable[[State], Any] | None:
     outcomes, labels = results.outcomes, results.labels.values[question]
-    answers = results.replay.kept[question].newest
+    answers, line = results.replay.kept[question].newest, results.lines.get(question)
 
     def by_change(state: State) -> int:
         outcome = outcomes[state.id]
@@ -70,13 +72,17 @@ def _sort_key(sort: str, results: Results, question: str) -> Callable[[State], A
     def by_answer(state: State) -> tuple[str, float]:
         answer = answers.get(state.key)
         return (
-            (by_value(answer.value), -(certainty(answer) or 0)) if answer else (by_value(None), 0)
+            (by_value(answer.value_at(line)), -(certainty(answer) or 0))
+            if answer
+            else (by_value(None), 0)
         )
 
     keys: dict[str, Callable[[State], Any]] = {
         "changes first": by_change,
         "wrong first": lambda state: -2 * outcomes[state.id].wrong - outcomes[state.id].failed,
-        "near the line": lambda state: answers[state.key].margin if state.key in answers else 2,
+        "near the line": lambda state: (
+            answers[state.key].margin(line) if state.key in answers else 2
+        ),
         "answer": by_answer,
         "label": lambda state: by_value(labels.get(state.id)),
         "id": lambda state: natural(state.id),

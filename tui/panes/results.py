@@ -60,7 +60,8 @@ class ResultsPane(Vertical):
     def list_rows(self, listing: Listing | None = None) -> None:
         """Sort and filter anew. Never called while answers arrive, so rows stay put."""
         tuning = self._session.tuning if self._session else None
-        if tuning and self.question:
+        if self._session and tuning and self.question:
+            self._fit_columns(self._session)  # they must know the states before a row is drawn
             self.table.set_rows((listing or self.listing).rows(tuning.results, self.question.name))
             self.name_changes()
         if listing:
@@ -71,11 +72,14 @@ class ResultsPane(Vertical):
         tuning = self._session.tuning if self._session else None
         self._changes = status.changes(tuning) if tuning else None
 
-    def show(self, session: Session) -> None:
-        tuning, question = session.tuning, self.question
-        if tuning and question:
+    def _fit_columns(self, session: Session) -> None:
+        if (tuning := session.tuning) and (question := self.question):
             self.table.columns = columns_of(session, tuning, question, self.size.width - 3)
             self.table.underlined = question.name if len(tuning.card.questions) > 1 else ""
+
+    def show(self, session: Session) -> None:
+        tuning = session.tuning
+        self._fit_columns(session)
         self.table.refresh()
         self.border_title = status.title(session)
         self.border_subtitle = self._subtitle(session)

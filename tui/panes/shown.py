@@ -30,7 +30,7 @@ class Shown:
 def shown(session: Session, tuning: Tuning, state: State, question: str) -> Shown:
     results, replay = tuning.results, tuning.replay
     pending = session.is_pending(state, replay)
-    if answer := replay.answer(state, question):
+    if answer := results.answer(state, question):
         outdated = tuning.revision.number if session.saved != tuning.card.text else None
         right = results.is_right(state, question)
         if tuning.backend.fake:

@@ -32,6 +32,8 @@ def title(session: Session) -> Content:
             + Content(", ")
             + toned(f"{total.broken:,} broken", "bad" if total.broken else "muted")
         )
+    if tuning.results.conditions:
+        parts.append(toned(f"{total.passed:,} pass", "accent"))
     if total.failed:
         parts.append(toned(f"{total.failed:,} failed", "warn"))
     return _DOT.join(parts)
@@ -87,6 +89,10 @@ def _to_do(session: Session, tuning: Tuning) -> Content | None:
         return toned(f"No states yet. Paste one with ctrl+n, or add some to {place}.", "accent")
     if tuning.unconfigured:
         return toned(f"Nothing can be sent: {tuning.unconfigured.cause}. ctrl+t chooses.", "warn")
+    if tuning.bad_conditions:
+        return toned(
+            f"The conditions are off: {tuning.bad_conditions} Edit them: f4, then d.", "warn"
+        )
     if unasked := total.unanswered - total.failed:
         return toned(f"{count(unasked, 'state')} not asked yet. ctrl+r replays.", "accent")
     return None

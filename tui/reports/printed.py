@@ -29,6 +29,7 @@ def print_report(tuning: Tuning, run: Run) -> None:
     facts = [count(len(results.states), "state"), count(run.calls, "call")]
     facts += [money(run.cost)] if run.cost else []
     facts += [f"{results.total.unanswered:,} not judged"] if results.total.unanswered else []
+    facts += [f"{results.total.passed:,} pass"] if results.conditions else []
     console.print(" · ".join(facts) + "\n")
     _print_states(console, tuning)
     for question in tuning.card.questions:
@@ -58,6 +59,7 @@ def _print_states(console: Console, tuning: Tuning) -> None:
     for question in results.questions:
         table.add_column(question.name)
         table.add_column("label")
+    table.add_column("pass" if results.conditions else "")
     table.add_column("change" if tuning.baseline else "")
     for state in states[:_MOST_ROWS]:
         table.add_row(*_cells(tuning, state))
@@ -75,7 +77,7 @@ def _cells(tuning: Tuning, state: State) -> list[Text]:
     mark = Text("✗", "red") if outcome.wrong else Text("✓" if outcome.right else " ", "green")
     cells = [Text("!", "yellow") if outcome.unanswered else mark, Text(one_line(state.id))]
     for question in results.questions:
-        answer = results.replay.answer(state, question.name)
+        answer = results.answer(state, question.name)
         label = results.labels.of(state, question.name)
         text = answer_text(question, answer)[:40] if answer else "failed" if outcome.failed else "-"
         wrong = results.is_right(state, question.name) is False
@@ -84,4 +86,4 @@ def _cells(tuning: Tuning, state: State) -> list[Text]:
         )
         cells.append(Text(option_name(question, label)[:40] if label else ""))
     change = Text("broken", "red") if outcome.broken else Text("fixed" * outcome.fixed, "green")
-    return [*cells, change]
+    return [*cells, Text("pass" if outcome.passed else "fail" * outcome.refused), change]

@@ -13,7 +13,7 @@ def summary(tuning: Tuning, calls: int) -> dict[str, Any]:
         "calls": calls,
         "failed": results.total.unanswered,
         "questions": {q.name: _question(tuning, q.name) for q in tuning.card.questions},
-    }
+    } | ({"passed": [state.id for state in results.having("passed")]} if results.conditions else {})
 
 
 def _question(tuning: Tuning, name: str) -> dict[str, Any]:

@@ -1,0 +1,56 @@
+"""Any file of a box as the text that `--cards` sends for it."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..box import resolve_ref
+from ..errors import InputError
+from ..files import read_bytes
+from ..text import cut, length
+from ..yaml_tree import parse_yaml
+
+CAP = 4000
+_FRONT_MATTER = re.compile(
+    r"\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE
+)
+
+
+@dataclass(frozen=True)
+class CardText:
+    text: str
+    body_file: Path | None = None
+
+
+def card_text(path: Path) -> CardText:
+    whole = _read(path)
+    front = _FRONT_MATTER.match(whole)
+    head = front[0] if front else ""
+    body = whole[len(head) :]
+    text = whole.removesuffix("\n")
+    if length(body) > CAP:
+        text = f"{head}{cut(body, CAP)}\n… (body cut at {CAP} of {length(body)} characters)"
+    ref = _body_ref(front[1]) if front else None
+    if ref is None:
+        return CardText(text)
+    file = resolve_ref(re.split("[?#]", ref)[0], path)
+    if file is None or not os.path.isfile(file):
+        return CardText(f"{text}\n--- body: {ref} is missing ---")
+    body = _read(file).removesuffix("\n")
+    if length(body) > CAP:
+        body = f"{cut(body, CAP)}\n[… truncated; the body is {length(body)} characters]"
+    return CardText(f"{text}\n--- body ---\n{body}", file)
+
+
+def _read(path: Path) -> str:
+    return read_bytes(path).decode(errors="replace")  # mail is what it is; Bee Box refuses none
+
+
+def _body_ref(front_matter: str) -> str | None:
+    if "body-file" not in front_matter:
+        return None
+    try:
+        return parse_yaml(front_matter).require("body-file", "").require("ref", "").string()
+    except InputError:
+        return None

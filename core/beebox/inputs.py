@@ -1,0 +1,67 @@
+"""What is piped to `judge`, as states."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..errors import InputError
+from ..states import State
+from ..states.json_rows import parse_object
+from ..text import length, trim
+from .card_text import card_text
+from .place import Place
+
+LONGEST_STATE = 60_000
+LONGEST_REQUEST = 80_000
+
+
+@dataclass(frozen=True)
+class Input:
+    given: str
+    """What the output echoes."""
+    text: str
+    """What is judged."""
+    name: str
+    """How a message refers to it, without repeating it."""
+
+    def state(self, *, as_json: bool) -> State:
+        return State.of((as_json and parse_object(self.text)) or self.text)
+
+
+def text_inputs(text: str, *, per_line: bool) -> list[Input]:
+    if per_line:
+        return _within_limit([Input(t, t, f"line {n}") for n, t in _lines(text).items()])
+    return _within_limit([Input(text, text, "the input")] if trim(text) else [])
+
+
+def card_inputs(
+    text: str, place: Place, *, per_line: bool, max_batch: int, warn: Callable[[str], None]
+) -> list[Input]:
+    lines = list(_lines(text).values())
+    if not per_line and len(lines) > max_batch:
+        cause = f"{len(lines)} cards are too many for one state; the most is {max_batch}"
+        raise InputError(cause, "Add --per-line, or raise --max-batch")
+    cards = []
+    for line in lines:
+        path = place.find(line)
+        if place.may_send(path) and os.path.isfile(path):
+            cards.append(Input(line, card_text(path).text, line))
+        else:
+            warn(f"{line} is not a file{' in the box' if place.box else ''}; skipped")
+    if cards and not per_line:
+        given = "\n".join(card.given for card in cards)
+        cards = [Input(given, "\n".join(f"=== {c.given}\n{c.text}" for c in cards), cards[0].name)]
+    return _within_limit(cards)
+
+
+def _lines(text: str) -> dict[int, str]:
+    numbered = enumerate(map(trim, text.split("\n")), 1)
+    return {number: line for number, line in numbered if line}
+
+
+def _within_limit(inputs: list[Input]) -> list[Input]:
+    for each in inputs:
+        if (size := length(each.text)) > LONGEST_STATE:
+            cause = f"{each.name} makes a state of {size} characters, over {LONGEST_STATE}"
+            raise InputError(cause, "Judge less at a time")
+    return inputs

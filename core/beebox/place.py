@@ -1,0 +1,94 @@
+"""Where `judge` is run from: a box, or anywhere else."""
+
+import os
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ..box import MARKER, find_box
+from ..errors import CardtuneError, InputError
+from ..files import data_folder
+from ..states.json_rows import parse_object
+
+_AREAS = ("_content", "_config", "_bookkeeping", "_publish", "_tmp")
+_SHAPE_VERSION = 3
+
+
+class BoxError(CardtuneError):
+    """The box, its budget or an input cannot be used. Bee Box exits with 1 for these."""
+
+
+@dataclass(frozen=True)
+class Place:
+    box: Path | None
+
+    @classmethod
+    def here(cls) -> "Place":
+        box = find_box(Path.cwd())
+        if box:
+            version = read_object(box / MARKER).get("shapeVersion")
+            if not isinstance(version, int | float) or version < _SHAPE_VERSION:
+                need = f"a shapeVersion of {_SHAPE_VERSION} or more"
+                raise BoxError(f"{box / MARKER} does not have {need}. Upgrade the box.")
+        return cls(box)
+
+    @property
+    def records(self) -> Path:
+        """The folder of the budget and the log."""
+        return self.box / MARKER.parent if self.box else data_folder()
+
+    def find(self, typed: str) -> Path:
+        """From the box's root, as Bee Box reads it; else from the working directory."""
+        from_root = Path(os.path.normpath(typed.lstrip("/")))
+        if self.box and from_root.parts[:1] in [(area,) for area in _AREAS]:
+            path = self.box / from_root
+            if os.path.exists(path) or not os.path.exists(typed):
+                return path
+        return Path(os.path.abspath(typed))
+
+    def may_send(self, path: Path) -> bool:
+        """A list of paths may come from anywhere, so in a box it reaches only the box's content."""
+        if self.box is None:
+            return True
+        inside = path.is_relative_to(self.box)
+        return inside and not path.relative_to(self.box).as_posix().startswith(".")
+
+    def name(self, path: Path) -> str:
+        inside = self.box and path.is_relative_to(self.box)
+        return path.relative_to(self.box).as_posix() if self.box and inside else str(path)
+
+    def day(self, moment: datetime) -> str:
+        """The date by the box's clock."""
+        zone = read_object(self.box / "_config/box.json").get("timezone") if self.box else None
+        if not isinstance(zone, str):
+            return moment.astimezone().date().isoformat()
+        from zoneinfo import ZoneInfo
+
+        try:
+            return moment.astimezone(ZoneInfo(zone)).date().isoformat()
+        except (KeyError, ValueError, OSError):
+            raise BoxError(f"_config/box.json names an unknown timezone, `{zone}`.") from None
+
+
+def read_object(path: Path) -> dict[str, object]:
+    """Empty if the file is missing or holds anything else."""
+    try:
+        return parse_object(path.read_text("utf-8")) or {}
+    except (OSError, ValueError):
+        return {}
+
+
+def clock(seconds: float) -> datetime:
+    """That moment, unless `BBX_TIME` has stopped the clock."""
+    setting = os.environ.get("BBX_TIME")
+    try:
+        moment = (
+            datetime.fromisoformat(setting) if setting else datetime.fromtimestamp(seconds, UTC)
+        )
+    except ValueError:
+        raise InputError(f"BBX_TIME is `{setting}`", "Write it as 2027-01-05T09:00:00Z") from None
+    return moment.astimezone(UTC)
+
+
+def iso(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

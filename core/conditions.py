@@ -99,7 +99,7 @@ def as_flags(conditions: Iterable[Condition]) -> list[str]:
     for c in conditions:
         if c.max is None and c.equals is None and c.min is not None and 0 <= c.min <= 1:
             flags += ["--min", f"{c.key}={number_text(c.min)}"]
-        elif c.min is None and c.max is None and "=" not in c.key:
+        elif c.min is None and c.max is None and c.equals and "=" not in c.key:
             flags += ["--choice", f"{c.key}={c.equals}"]
         else:
             rule = {"min": c.min, "max": c.max, "is": c.equals}

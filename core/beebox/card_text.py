@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..box import resolve_ref
+from ..box import find_box, resolve_ref
 from ..errors import InputError
 from ..files import read_bytes
 from ..text import cut, length
@@ -35,12 +35,23 @@ def card_text(path: Path) -> CardText:
     if ref is None:
         return CardText(text)
     file = resolve_ref(re.split("[?#]", ref)[0], path)
-    if file is None or not os.path.isfile(file):
+    if file is None or not may_send(file, find_box(path.parent.resolve())):
         return CardText(f"{text}\n--- body: {ref} is missing ---")
     body = _read(file).removesuffix("\n")
     if length(body) > CAP:
         body = f"{cut(body, CAP)}\n[… truncated; the body is {length(body)} characters]"
     return CardText(f"{text}\n--- body ---\n{body}", file)
+
+
+def may_send(path: Path, box: Path | None) -> bool:
+    """Paths and refs may come from anywhere, so in a box they reach only the box's content."""
+    if not os.path.isfile(path):
+        return False
+    if box is None:
+        return True
+    target = Path(os.path.realpath(path))
+    inside = target.is_relative_to(box)
+    return inside and not any(part.startswith(".") for part in target.relative_to(box).parts)
 
 
 def _read(path: Path) -> str:

@@ -1,15 +1,15 @@
 """What is piped to `judge`, as states."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..errors import InputError
 from ..states import State
 from ..states.json_rows import parse_object
 from ..text import length, trim
-from .card_text import card_text
-from .place import Place
+from .card_text import card_text, may_send
+from .place import BoxError, Place
 
 LONGEST_STATE = 60_000
 LONGEST_REQUEST = 80_000
@@ -25,7 +25,8 @@ class Input:
     """How a message refers to it, without repeating it."""
 
     def state(self, *, as_json: bool) -> State:
-        return State.of((as_json and parse_object(self.text)) or self.text)
+        parsed = parse_object(self.text) if as_json else None
+        return State.of(self.text if parsed is None else parsed)
 
 
 def text_inputs(text: str, *, per_line: bool) -> list[Input]:
@@ -44,14 +45,21 @@ def card_inputs(
     cards = []
     for line in lines:
         path = place.find(line)
-        if place.may_send(path) and os.path.isfile(path):
-            cards.append(Input(line, card_text(path).text, line))
+        if may_send(path, place.box):
+            cards.append(Input(line, _text_of(path), line))
         else:
             warn(f"{line} is not a file{' in the box' if place.box else ''}; skipped")
     if cards and not per_line:
         given = "\n".join(card.given for card in cards)
         cards = [Input(given, "\n".join(f"=== {c.given}\n{c.text}" for c in cards), cards[0].name)]
     return _within_limit(cards)
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return card_text(path).text
+    except InputError as error:  # an I/O fault, which has its own exit code
+        raise BoxError(str(error)) from None
 
 
 def _lines(text: str) -> dict[int, str]:

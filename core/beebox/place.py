@@ -39,19 +39,14 @@ class Place:
 
     def find(self, typed: str) -> Path:
         """From the box's root, as Bee Box reads it; else from the working directory."""
+        here = Path(os.path.abspath(typed))
         from_root = Path(os.path.normpath(typed.lstrip("/")))
-        if self.box and from_root.parts[:1] in [(area,) for area in _AREAS]:
-            path = self.box / from_root
-            if os.path.exists(path) or not os.path.exists(typed):
-                return path
-        return Path(os.path.abspath(typed))
-
-    def may_send(self, path: Path) -> bool:
-        """A list of paths may come from anywhere, so in a box it reaches only the box's content."""
-        if self.box is None:
-            return True
-        inside = path.is_relative_to(self.box)
-        return inside and not path.relative_to(self.box).as_posix().startswith(".")
+        if self.box is None or from_root.parts[:1] == ("..",):
+            return here
+        path = self.box / from_root
+        in_area = from_root.parts[:1] in [(area,) for area in _AREAS]
+        # A path that is in neither place is reported where it was most likely meant.
+        return path if os.path.exists(path) or (in_area and not os.path.exists(here)) else here
 
     def name(self, path: Path) -> str:
         inside = self.box and path.is_relative_to(self.box)

@@ -79,7 +79,7 @@ def _parser() -> ArgumentParser:
     add_backend_options(parser)
 
     def refuse(message: str) -> NoReturn:
-        bad_value = message.startswith("argument") and "expected" not in message
+        bad_value = message.startswith("argument") and not message.endswith("expected one argument")
         warn(f"Error: {message}. See cardtune judge --help.")
         sys.exit(Exit.BAD_INPUT if bad_value else _FAULT)
 

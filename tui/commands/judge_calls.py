@@ -1,11 +1,13 @@
 """The part of `judge` that spends: the budget, the calls, the log and the kept states."""
 
+import os
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...core.answers import Call
+from ...core.answers import Answer, Call
 from ...core.backends import Backend
 from ...core.backends.base import CallFailed
 from ...core.beebox.budget import reserve
@@ -20,7 +22,7 @@ from ...core.files import make_folder, write_text
 from ...core.states import State
 from ...core.states.folder import read_folder
 from ...core.states.keep import as_file, file_name
-from ...core.store import Store
+from ...core.store import Ask, Store
 from ...core.text import length
 from .terminal import run_jobs, warn
 
@@ -57,14 +59,12 @@ class Judging:
                 refusal := reserve(self.place, len(jobs), lambda m: notice(f"warning: {m}"))
             ):
                 raise Deferred("budget", refusal)
-            landed: dict[int, Judgment] = {}  # by the state's identity: equal inputs are each asked
+            log = _Log(self, jobs)
             try:
-                failure = (
-                    self._refuse(too_large, landed) if too_large else _run(replay, jobs, landed)
-                )
+                failure = _refuse(too_large, log) if too_large else _run(replay, jobs, log)
             finally:
-                self._log(landed)
-        judgments = [landed.get(id(state)) or replay.judgment(state) for state in states]
+                log.finish()
+        judgments = [log.landed.get(id(state)) or replay.judgment(state) for state in states]
         if keep:
             _keep(keep, [j.state for j in judgments if j.answers and not j.error])
         if failure:
@@ -78,48 +78,82 @@ class Judging:
             raise InputError(str(failure), "For JSON input, add --json-states") from None
         return self.backend.remote and any(length(r.text) > LONGEST_REQUEST for r in requests)
 
-    def _refuse(self, job: Job, landed: dict[int, Judgment]) -> str:
-        """As in Bee Box, it counts as a failed call."""
-        error = f"the request is too large, at over {LONGEST_REQUEST} characters"
-        landed[id(job.state)] = Judgment(job.state, {}, (Call(time.time(), 0, error=error),), error)
-        return error
 
-    def _log(self, landed: dict[int, Judgment]) -> None:
-        path, name = self.place.records / "jev-debug.log", self.place.name(self.card.path)
+class _Log:
+    """Rows keep input order, and each is written as soon as it can be: a kill gives no warning."""
+
+    def __init__(self, judging: Judging, jobs: Sequence[Job]) -> None:
+        self.landed: dict[int, Judgment] = {}  # by the state's identity: equal ones are each asked
+        self._judging = judging
+        self._inputs = {id(state): each for each, state in judging.inputs}
+        self._unwritten = deque(id(job.state) for job in jobs)
+
+    def land(self, judgment: Judgment) -> None:
+        self.landed[id(judgment.state)] = judgment
+        while self._unwritten and self._unwritten[0] in self.landed:
+            self._write_next()
+
+    def finish(self) -> None:
+        """Write the rows that are waiting behind a call that never landed."""
+        while self._unwritten:
+            self._write_next()
+
+    def _write_next(self) -> None:
+        judgment = self.landed.get(self._unwritten.popleft())
+        if not (judgment and judgment.calls):
+            return
+        path = self._judging.place.records / "jev-debug.log"
         try:
-            for each, state in self.inputs:
-                if (judgment := landed.get(id(state))) and judgment.calls:
-                    passed = passes(self.conditions, judgment.answers)
-                    row = log_row(
-                        self.card,
-                        name,
-                        each.given,
-                        each.text,
-                        judgment,
-                        fake=self.backend.fake,
-                        passed=passed,
-                    )
-                    append_line(path, row)
+            append_line(path, self._row(judgment))
         except OSError as error:
             notice(f"warning: cannot write {path} ({error.strerror})")
+            self._unwritten.clear()  # one warning is enough
+
+    def _row(self, judgment: Judgment) -> dict[str, object]:
+        judging, each = self._judging, self._inputs[id(judgment.state)]
+        card, fake = judging.card, judging.backend.fake
+        name, passed = judging.place.name(card.path), passes(judging.conditions, judgment.answers)
+        return log_row(card, name, each.given, each.text, judgment, fake=fake, passed=passed)
 
 
-def _run(replay: Replay, jobs: Sequence[Job], landed: dict[int, Judgment]) -> str | None:
+def _refuse(job: Job, log: _Log) -> str:
+    """As in Bee Box, it counts as a failed call."""
+    error = f"the request is too large, at over {LONGEST_REQUEST} characters"
+    log.land(Judgment(job.state, {}, (Call(time.time(), 0, error=error),), error))
+    return error
+
+
+def _run(replay: Replay, jobs: Sequence[Job], log: _Log) -> str | None:
     """Returns the first failure. It stops the run, since nothing will be printed."""
 
     def land(judgment: Judgment, run: Run) -> None:
-        landed[id(judgment.state)] = judgment
+        log.land(judgment)
         if judgment.error:
             run.stop()
 
     _, halt = run_jobs(replay, jobs, land)
-    return str(halt) if halt else next((j.error for j in landed.values() if j.error), None)
+    return str(halt) if halt else next((j.error for j in log.landed.values() if j.error), None)
+
+
+class _DispensableStore(Store):
+    """A pipeline can do without the store, so its loss must not stop one."""
+
+    _lost = False
+
+    def record(
+        self, card: Path, state: State, call: Call, answers: Mapping[Ask, Answer | None]
+    ) -> None:
+        try:
+            if not self._lost:
+                super().record(card, state, call, answers)
+        except StoreError as error:
+            self._lost = True
+            notice(f"warning: {error} This run keeps no more answers.")
 
 
 def _open_store() -> Store:
-    """A pipeline can do without the store, so its loss must not stop one."""
     try:
-        return Store.open()
+        return _DispensableStore.open()
     except (StoreError, InputError) as error:
         notice(f"warning: {error} This run keeps no answers.")
         return Store(None)
@@ -130,6 +164,8 @@ def _keep(folder: Path, states: Sequence[State]) -> None:
     try:
         kept = {state.hash for state in read_folder(folder).states}
         for state in {s.hash: s for s in states if s.hash not in kept}.values():
-            write_text(folder / file_name(state.content, state.hash), as_file(state.content))
+            path = folder / file_name(state.content, state.hash)
+            if not os.path.lexists(path):  # else it was kept before, and has been edited
+                write_text(path, as_file(state.content))
     except InputError as error:  # the answers are paid for, so they must still be printed
         notice(f"warning: {error}")

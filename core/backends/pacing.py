@@ -3,6 +3,14 @@
 import time
 from collections import deque
 from collections.abc import Mapping
+from datetime import UTC
+
+_FIRST_GUESS = 20  # requests a second, as TypeSafe has published
+_SLOWEST = 0.5
+_STEP_BACK = 0.96
+_DOUBLES_IN = 10  # seconds
+_LONE = 10  # a refusal after more acceptances than this is taken for chance
+_LATE = 0.002  # seconds by which a timer may overshoot
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -16,8 +24,9 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         except ValueError:
             pass
     try:
-        return max(0, parsedate_to_datetime(headers.get("retry-after")).timestamp() - time.time())  # type: ignore[arg-type]
-    except (ValueError, TypeError, OverflowError):
+        date = parsedate_to_datetime(headers.get("retry-after", ""))
+        return max(0, date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time())
+    except (ValueError, OverflowError):
         return None
 
 
@@ -29,42 +38,47 @@ def backoff(retry: int) -> float:
 
 
 class Pacer:
-    """Spaces out the requests of all workers once a server has answered 429.
+    """Spaces out the requests of all workers once a server keeps answering 429.
 
-    The first refusal sets the rate to what was just accepted, and it climbs quickly from there.
-    After the next, which shows where the limit is, it steps back a little and creeps up.
+    Each refusal steps the rate back a little, but not far under what was just accepted. It stays
+    there for some seconds, since a refusal idles a worker, and then climbs ever faster, so that
+    a limit that has gone is soon forgotten.
     """
 
     def __init__(self, ceiling: float | None = None) -> None:
         self._ceiling = ceiling or float("inf")
-        self._rate = self._ceiling  # requests a second
-        self._growth = 0.0
-        self._next = 0.0
+        self._slowed_to = self._ceiling  # requests a second
         self._slowed_at = float("-inf")
+        self._next = 0.0
         self._accepted: deque[float] = deque(maxlen=1000)
+        self._streak = float("inf")
 
     def wait(self, now: float) -> float:
         """The seconds until a request may go. At 0 the turn is taken."""
         if now < self._next:
             return self._next - now
         # A turn taken a little late must not delay the next, or the rate would sag.
-        self._next = max(self._next, now - 0.25 / self._rate) + 1 / self._rate
+        self._next = max(self._next, now - _LATE) + 1 / self._rate(now)
         return 0
 
     def accepted(self, now: float) -> None:
         self._accepted.append(now)
-        self._rate = min(self._rate * (1 + self._growth), self._ceiling)
+        self._streak += 1
 
     def refused(self, sent: float, now: float) -> None:
-        if sent <= self._slowed_at:  # it was already on its way
+        streak, self._streak = self._streak, 0
+        if streak > _LONE or sent <= self._slowed_at:  # or it was already on its way
             return
         recent = sum(now - at <= 1 for at in self._accepted)
-        if self._growth:
-            self._rate, self._growth = max(min(self._rate * 0.93, recent + 2), 0.5), 0.002
-        else:
-            self._rate, self._growth = min(max(recent, 4), self._ceiling), 0.02
+        # Early in a run little has been accepted, which says nothing of the limit.
+        too_fast = min(self._rate(now), max(recent, _FIRST_GUESS))
+        self._slowed_to = max(too_fast * _STEP_BACK, recent * 0.98, _SLOWEST)
         self._slowed_at = now
 
     def flowing(self, since: float) -> bool:
         """Whether any request has been accepted since then."""
         return bool(self._accepted) and self._accepted[-1] >= since
+
+    def _rate(self, now: float) -> float:
+        growth = ((now - self._slowed_at) / _DOUBLES_IN) ** 4
+        return min(self._slowed_to * (1 + growth), self._ceiling)

@@ -66,7 +66,11 @@ class Database:
             )
             if path is None:
                 self._db.executescript(_SCHEMA)
-            self._check_format()
+            try:
+                self._check_format()
+            except Exception:
+                self._db.close()  # or its -wal and -shm files stay behind
+                raise
             # With WAL this survives a crash of the program, without a disk flush for each call.
             self._db.execute("PRAGMA synchronous = NORMAL")
 

@@ -20,7 +20,8 @@ def reply_object(reply: Reply, key_variable: str) -> dict[str, Any]:
         raise _refusal(status, f"HTTP {status}", data, reply, key_variable)
     if isinstance(data, dict):
         code = data["error"].get("code") if isinstance(data["error"], dict) else None
-        raise _refusal(code if code in (401, 402) else 200, "an error inside HTTP 200", data, reply)
+        meant = code if code in (401, 402) else 200
+        raise _refusal(meant, "an error inside HTTP 200", data, reply, key_variable)
     kind = "HTML" if reply.text.lstrip().startswith("<") else "not a JSON object"
     raise CallFailed(f"the reply is {kind}; check the base URL", reply)
 
@@ -30,7 +31,7 @@ def out_of_credit(reply: Reply) -> bool:
 
 
 def _refusal(
-    status: int, heading: str, data: object, reply: Reply, key_variable: str = "the key"
+    status: int, heading: str, data: object, reply: Reply, key_variable: str
 ) -> CallFailed:
     detail = " ".join(_detail(data).split())[:_LONGEST]
     said = f"{heading}: {detail}" if detail else heading

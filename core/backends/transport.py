@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     import httpx
 
 _DOWN_AFTER = 16  # calls in a row that got nowhere
-_BUSY = (429, 503, 529)
 _LONGEST_WAIT = 120
 _KEY_PIECE = 12
 
@@ -137,14 +136,15 @@ class Transport:
             return _Attempt(fault=f"cannot reach {self.endpoint} ({cause})")
         failed = response.status_code != 200
         text = received.decode("utf-8-sig", "replace")
-        text = self._redact(text, pieces=failed or '"error"' in text)
+        sound = not failed and text.startswith("{") and '"error"' not in text
+        text = self._redact(text, pieces=not sound)
         return _Attempt(
             Reply(text, response.status_code), retry_after(response.headers) if failed else None
         )
 
     def _give_up(self, attempt: _Attempt) -> Reply:
         reply = attempt.reply
-        if reply is None or reply.status in _BUSY:
+        if reply is None or reply.status != 500:  # a 500 may be this one state's doing
             self._got_nowhere += 1
         if self._got_nowhere >= _DOWN_AFTER:
             cause = f"HTTP {reply.status}" if reply else attempt.fault

@@ -1,0 +1,104 @@
+import asyncio
+
+import pytest
+
+from cardtune.core import State, load_card
+from cardtune.core.backends import Choice
+from cardtune.core.engine import Run
+from cardtune.core.history import History
+from cardtune.core.results import Outcome
+from cardtune.core.states import StateSet
+from cardtune.core.store import Store
+from cardtune.core.tuning import Setup, load_tuning
+from support import PARCEL, TICKET, write
+from support.server import Response, jev
+
+WIDER = PARCEL.replace("*delayed*", "*delayed* or *stuck*")
+NOTICES = {"delayed": True, "stuck in snow": True, "stuck a note": False, "stuck": None}
+STATES = [State.of(text, text, labels={"late": label}) for text, label in NOTICES.items()]
+
+
+@pytest.fixture
+def tune(server):
+    def tune(text, states=STATES, *, backend="typesafe", run=True):
+        card = load_card(write("x.judgment.card", text))
+        setup = Setup(choice=Choice(backend, server.url))
+        tuning = load_tuning(card, StateSet(states), setup, History(store, card.path, card.text))
+        if run:
+            landing = Run(
+                tuning.replay, tuning.missing(), lambda j: tuning.results.update([j.state])
+            )
+            asyncio.run(landing.finish())
+            tuning.finish()
+        return tuning.results
+
+    with Store.open() as store:
+        yield tune
+
+
+def ids(states):
+    return [state.id for state in states]
+
+
+def test_an_edit_names_what_it_fixed_and_broke(tune):
+    assert tune(PARCEL).total == Outcome(right=2, wrong=1, unlabelled=1)
+    results = tune(WIDER)
+    assert results.total == Outcome(right=2, wrong=1, fixed=1, broken=1, changed=3, unlabelled=1)
+    assert ids(results.having("fixed")) == ["stuck in snow"]
+    assert ids(results.having("broken")) == ["stuck a note"]
+    assert tune(WIDER, run=False).outcomes == results.outcomes
+
+
+def test_a_new_label_moves_the_totals_with_no_call(server, tune):
+    results = tune(PARCEL)
+    results.labels.give(STATES[1], results.questions[0], "false")
+    assert (results.total.right, results.total.wrong, len(server.received)) == (3, 0, 4)
+
+
+def test_failed_is_never_wrong(server, tune):
+    server.respond = lambda body: Response("", 400) if "snow" in body["state"] else jev(body)
+    results = tune(PARCEL)
+    assert results.total == Outcome(right=2, failed=1, unanswered=1, unlabelled=1)
+    assert results.is_right(STATES[1], "late") is None
+    assert tune(WIDER).baseline
+
+
+def test_a_run_that_wholly_failed_is_no_baseline(server, tune):
+    server.respond = lambda body: Response("", 400)
+    tune(PARCEL)
+    assert tune(WIDER).baseline is None
+
+
+def test_fake_enters_no_measure(tune):
+    results = tune(PARCEL, backend="fake")
+    assert results.total == Outcome(unlabelled=1)
+    assert not list(results.pairs("late"))
+
+
+def test_twins_share_an_answer_and_keep_their_own_labels(tune):
+    twins = [State.of("delayed", str(label), labels={"late": label}) for label in (True, False)]
+    assert tune(PARCEL, twins).total == Outcome(right=1, wrong=1)
+
+
+def test_a_state_that_is_both_fixed_and_broken_counts_as_broken(tune):
+    states = [State.of("money, thanks", labels={"team": "billing", "heat": 0})]
+    tune(TICKET, states)
+    total = tune(TICKET.replace("refund", "money").replace("thanks", "please"), states).total
+    assert (total.fixed, total.broken) == (0, 1)
+
+
+def test_scores_are_not_compared_once_a_level_is_added(tune):
+    tune(TICKET)
+    assert tune(TICKET.replace("[Calm", "[Glad., Calm")).total.changed == 0
+
+
+def test_the_selected_state_is_asked_first_then_the_wrong_then_the_near(server, tune):
+    nouls = {"sure": 0.99, "near": 0.55, "wrong": 0.01, "selected": 1}
+    states = [State.of(name, name, labels={"late": True}) for name in nouls]
+    server.respond = lambda body: {
+        "model": "m",
+        "answers": {"late": {"type": "noul", "noul": nouls[body["state"]]}},
+    }
+    tune(PARCEL, states)
+    order = tune(WIDER, states, run=False).asking_order(states[-1])
+    assert ids(order) == ["selected", "wrong", "near", "sure"]

@@ -4,6 +4,7 @@ PyYAML's own loaders read `yes` and `true` as one key, let a duplicate key win i
 forget lines, so we take only its parser's events.
 """
 
+import math
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -21,16 +22,22 @@ _WORDS: dict[str, Scalar] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
+    **dict.fromkeys((".nan", ".NaN", ".NAN"), math.nan),
+    **{s + w: float(f"{s}inf") for s in ("", "+", "-") for w in (".inf", ".Inf", ".INF")},
 }
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
 _OTHER_BASE = re.compile(r"0o[0-7]{1,100}|0x[0-9a-fA-F]{1,100}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_CONTROL = re.compile("[\0-\x08\v\f\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+_OLD_BREAKS = "\x85\u2028\u2029"  # text in YAML 1.2, and line ends to PyYAML
 _REMEDIES = {
     "mapping values are not allowed": "Put quotes round text that holds ': ', or mend the indent",
     "cannot start any token": "Indent with spaces, and quote text that starts with @, ` or %",
     "tab character": "Indent with spaces, not tabs",
     "end of stream": "Close the quote",
     "escape character": "Double the backslash, or use single quotes",
+    "Unicode character escape": "Write the character itself",
+    "nesting depth": f"Flatten it to {limits.YAML_DEPTH} levels or fewer",
 }
 
 
@@ -91,8 +98,8 @@ class Node:
 
 def parse_yaml(text: str, start: int = 0, end: int | None = None) -> Node:
     """The document in `text[start:end]`, with lines and offsets that count from the top."""
-    if text.startswith("\ufeff"):
-        start = max(start, 1)
+    while text.startswith("\ufeff", start):  # the parser's offsets would not count it
+        start += 1
     first_line = line_at(text, start)
     try:
         return _Reader(text[start:end], start, first_line).document()
@@ -108,13 +115,16 @@ def parse_yaml(text: str, start: int = 0, end: int | None = None) -> Node:
         line = first_line + (mark.line if mark else 0)
         raise InputError(f"this is not YAML: {problem}", remedy, line=line) from None
     except (yaml.YAMLError, UnicodeError):
-        control = re.search("[\0-\x08\v\f\x0e-\x1f\x7f-\x9f]", text[start:end])
+        control = _CONTROL.search(text[start:end])
         line = line_at(text, start + control.start()) if control else first_line
         raise InputError("YAML cannot hold a control character", "Remove it", line=line) from None
 
 
 class _Reader:
     def __init__(self, source: str, offset: int, first_line: int) -> None:
+        self.stand_ins = _stand_ins(source)
+        for stand_in, character in self.stand_ins.items():
+            source = source.replace(character, chr(stand_in))
         self.events: Iterator[yaml.Event] = yaml.parse(source, yaml.CSafeLoader)
         self.offset = offset
         self.first_line = first_line
@@ -144,9 +154,10 @@ class _Reader:
             return self.alias(str(event.anchor), here, depth)
         aliased, outer, self.deepest = self.aliased, self.deepest, 0
         if isinstance(event, yaml.ScalarEvent):
-            as_text = event.style or (event.tag or "").endswith(":str")
-            value = event.value if as_text else _meaning(event.value)
-            node = Node(value, here.line, here.start, here.end, event.value, event.style or "")
+            written = event.value.translate(self.stand_ins) if self.stand_ins else event.value
+            as_text = event.style or (event.tag or "").endswith((":str", "!"))
+            value = written if as_text else _meaning(written)
+            node = Node(value, here.line, here.start, here.end, written, event.style or "")
         else:
             self.reach(depth, here)
             node = self.collection(event, here, depth)
@@ -183,6 +194,15 @@ class _Reader:
         if isinstance(opening, yaml.SequenceStartEvent):
             return Node(children, here.line, here.start, end, style="[" if flow else "")
         return Node(_pair(children), here.line, here.start, end, style="{" if flow else "")
+
+
+def _stand_ins(source: str) -> dict[int, str]:
+    """Unused private characters, to carry the old line ends through the parser as text."""
+    if not any(character in source for character in _OLD_BREAKS):
+        return {}
+    used = set(source)
+    unused = (code for code in range(0xF0000, 0x110000) if chr(code) not in used)
+    return dict(zip(unused, _OLD_BREAKS, strict=False))
 
 
 def _pair(children: list[Node]) -> dict[str, Node]:

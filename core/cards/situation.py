@@ -13,7 +13,8 @@ from ..yaml_tree import Node
 from .model import Situation
 
 BRIEFING = "_content/briefing.briefing.card"
-_PURPOSE = re.compile(r"\{%\s*purpose\s*%\}(.*?)\{%\s*/purpose\s*%\}", re.DOTALL)
+_OPENING = re.compile(r"\{%\s*purpose\s*%\}")
+_CLOSING = re.compile(r"\{%\s*/purpose\s*%\}")
 _PLACEHOLDER = "What this box is for."
 
 
@@ -27,7 +28,7 @@ def find_situation(card: Path, ref: Node | None) -> Situation:
     if ref is not None:
         return _from_ref(card, ref)
     if box := find_box(card.parent.resolve()):
-        return _from_briefing(box / BRIEFING)
+        return _from_briefing(box)
     return Situation(source="none (the card names none, and is not in a box)")
 
 
@@ -46,16 +47,28 @@ def _from_ref(card: Path, ref: Node) -> Situation:
         fault = SituationError(cause, remedy, line=ref.line)
         fault.wanted = path
         raise fault from None
-    return Situation(trim(text), path.relative_to(root).as_posix(), path)
+    inside = path if path.is_relative_to(root) else path.resolve()  # a link may lead back in
+    return Situation(trim(text), inside.relative_to(root).as_posix(), path)
 
 
-def _from_briefing(path: Path) -> Situation:
-    found = _PURPOSE.search(_read(path)) if path.is_file() else None
-    purpose = trim(found[1]) if found else ""
+def _from_briefing(box: Path) -> Situation:
+    path = box / BRIEFING
+    if not Path(os.path.realpath(path)).is_relative_to(box):
+        raise InputError(f"the briefing leads outside {box}", "Move the file inside", path)
+    purpose = _purpose(_read(path)) if os.path.isfile(path) else ""
     if purpose in ("", _PLACEHOLDER):
         return Situation("", f"none (the root briefing {BRIEFING} has no purpose statement)", path)
     return Situation(purpose, f"the root briefing's purpose ({BRIEFING})", path)
 
 
+def _purpose(briefing: str) -> str:
+    # Two searches, as one pattern would read to the end again from every unclosed tag.
+    opening = _OPENING.search(briefing)
+    closing = _CLOSING.search(briefing, opening.end()) if opening else None
+    return trim(briefing[opening.end() : closing.start()]) if opening and closing else ""
+
+
 def _read(path: Path) -> str:
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe would never end
+        raise InputError("it is not a file", "Name a text file", path)
     return unix_lines(read_text(path, CARD_BYTES))

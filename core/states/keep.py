@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import InputError
@@ -13,32 +14,46 @@ from .csv_rows import csv_layout, is_spreadsheet
 from .folder import is_state_name
 from .model import Columns, Content, State
 from .rows import roles_of
+from .table import read_table
 
 
 def keep_state(place: Path, content: Content, name: str, columns: Columns) -> str:
     """Returns the new state's id. With no `name`, it is named for its content."""
-    name = name or State.of(content).hash
+    hashed = State.of(content).hash  # which also refuses one that is too large
+    if not (content.strip() if isinstance(content, str) else content):
+        raise InputError("the state is empty", "Give it some text")
+    name = name.strip() or hashed
     if not os.path.isfile(place):
         return keep_in_folder(place, content, name).name
     with locked(place):
-        text = read_text(place)
-        newline = "\r\n" if "\r\n" in text else "\n"
-        ended = text if not text or text.endswith("\n") else text + newline
-        row = compact({columns.id or "id": name, columns.state or "state": content})
-        if is_spreadsheet(place):
-            text = ended + _csv_row(place, content, name, columns) + newline
-        elif text.lstrip("\ufeff \t\r\n").startswith("["):
-            rows = text[: text.rindex("]")].rstrip()
-            comma = "" if rows.endswith(("[", ",")) else ","
-            text = newline.join([rows + comma, f"  {row}", "]", ""])
-        else:
-            text = ended + row + newline
-        write_text(place, text)
-    return name
+        before = read_table(place, columns).states
+        if any(state.id == name for state in before):
+            raise InputError(f"there is already a state `{name}`", "Choose another name", place)
+        write_text(place, _with_row(place, content, name, columns))
+        after = read_table(place, columns).states
+    # A table with no id column names its rows itself.
+    return after[-1].id if len(after) > len(before) else name
+
+
+def _with_row(path: Path, content: Content, name: str, columns: Columns) -> str:
+    text = read_text(path)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    bare = text.strip("\ufeff \t\r\n")
+    ended = text if not bare or text.endswith("\n") else text + newline
+    if is_spreadsheet(path):
+        return ended + "".join(row + newline for row in _csv_rows(path, content, name, columns))
+    row = compact({columns.id or "id": name, columns.state or "state": content})
+    if not bare.startswith("["):
+        return ended + row + newline
+    if not bare.endswith("]"):
+        raise InputError("the array is never closed", "End the file with ]", path)
+    rows = text[: text.rindex("]")].rstrip()
+    comma = "" if rows.endswith(("[", ",")) else ","
+    return newline.join([rows + comma, f"  {row}", "]", ""])
 
 
 def keep_in_folder(folder: Path, content: Content, name: str) -> Path:
-    if Path(name).name != name or not is_state_name(name):
+    if Path(name).name != name or "\0" in name or not is_state_name(name):
         raise InputError(f"`{name}` cannot name a state", "Use a plain name, such as late-reply")
     path = folder / file_name(content, name)
     if os.path.lexists(path):
@@ -59,9 +74,11 @@ def as_file(content: Content) -> str:
     return json.dumps(content, ensure_ascii=False, indent=2) + "\n"
 
 
-def _csv_row(path: Path, content: Content, name: str, columns: Columns) -> str:
+def _csv_rows(path: Path, content: Content, name: str, columns: Columns) -> list[str]:
+    """The state's row, under a header if the file has none."""
     layout = csv_layout(path, columns)
-    roles = roles_of(tuple(filter(None, layout.header)), columns)
+    header = layout.header or [columns.id or "id", columns.state or "state"]
+    roles = roles_of(tuple(filter(None, header)), columns)
     whole = [roles.state] if roles.state else list(roles.data)
     if isinstance(content, str) and len(whole) == 1:
         cells = {whole[0]: content}
@@ -72,8 +89,17 @@ def _csv_row(path: Path, content: Content, name: str, columns: Columns) -> str:
         raise InputError("the state does not fit this table's columns", remedy, path)
     if roles.id:
         cells[roles.id] = name
-    row = io.StringIO()
-    csv.writer(row, delimiter=layout.separator).writerow(
-        cells.get(key, "") for key in layout.header
-    )
-    return row.getvalue().removesuffix("\r\n")
+    row = [cells.get(key, "") for key in header]
+    return [
+        _csv_line(line, layout.separator) for line in ([row] if layout.header else [header, row])
+    ]
+
+
+def _csv_line(values: Sequence[object], separator: str) -> str:
+    cells = [value if isinstance(value, str) else compact(value) for value in values]
+    spaced = any(cell.startswith(" ") for cell in cells)  # unquoted, it could pass for padding
+    line = io.StringIO()
+    csv.writer(
+        line, delimiter=separator, quoting=csv.QUOTE_ALL if spaced else csv.QUOTE_MINIMAL
+    ).writerow(cells)
+    return line.getvalue().removesuffix("\r\n")

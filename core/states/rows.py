@@ -8,6 +8,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..text import listed
+from .label_values import is_blank
 from .model import NOTHING, ONLY_QUESTION, Columns, Content, State
 
 _LABEL_PREFIX = "label."
@@ -72,6 +73,8 @@ def state_of(row: object, columns: Columns, path: Path, line: int) -> State:
         raise InputError(cause, f"It has {listed(row)}: name one of those", path, line)
     else:
         content = {name: row[key] for key, name in roles.data.items()}
+        if all(map(is_blank, content.values())):
+            content = None
     given_id = row[roles.id] if roles.id is not None else None
     return State.of(
         _content(content, path, line),
@@ -80,6 +83,19 @@ def state_of(row: object, columns: Columns, path: Path, line: int) -> State:
         path=path,
         line=line,
     )
+
+
+def refuse_wrapper(row: object, columns: Columns, path: Path, line: int) -> None:
+    """A file that is `{"data": [rows]}` would be sent as one state, labels and all."""
+    if not isinstance(row, dict) or roles_of(tuple(row), columns).state:
+        return
+    for name, value in row.items():
+        first = value[0] if isinstance(value, list) and value else None
+        if isinstance(first, dict) and name not in columns.data:
+            roles = roles_of(tuple(first), columns)
+            if roles.labels or roles.state:
+                remedy = "Save that list as the whole file or, if it is one state, under `state`"
+                raise InputError(f"the rows are inside `{name}`", remedy, path, line)
 
 
 def _content(value: object, path: Path, line: int) -> Content:
@@ -108,7 +124,13 @@ def _map_in_cell(cell: str, path: Path, line: int) -> object:
     from ..yaml_tree import parse_yaml  # it reads JSON, and a dict as Python prints it
 
     try:
-        return parse_yaml(cell).plain()
+        given = parse_yaml(cell).mapping()
     except InputError:
         remedy = "Write them as JSON, or in `label.QUESTION` columns"
         raise InputError("the labels cannot be read", remedy, path, line) from None
+    # As written, so that an option `007` stays itself. Python prints a missing one as None.
+    return {
+        name: node.written or node.plain()
+        for name, node in given.items()
+        if node.value is not None and (node.style or node.written != "None")
+    }

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from .. import limits
 from ..errors import InputError
 from ..files import reading
 from ..text import listed
-from .csv_rows import csv_rows, is_spreadsheet
-from .json_rows import Rows, json_rows
+from .csv_rows import count_csv_rows, csv_rows, is_spreadsheet
+from .json_rows import Rows, count_json_rows, json_rows
 from .model import Columns, State, StateSet, check_count
-from .rows import fold, state_of
+from .rows import fold, refuse_wrapper, state_of
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
@@ -20,7 +20,11 @@ _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 def read_table(path: Path, columns: Columns) -> StateSet:
     found = StateSet()
     first_lines: dict[str, int | None] = {}
-    for line, row in _with_named_columns(table_rows(path, columns), columns, path):
+    rows = table_rows(path, columns)
+    top = list(islice(rows, 2))
+    if len(top) == 1:
+        refuse_wrapper(top[0][1], columns, path, top[0][0])
+    for line, row in _with_named_columns(chain(top, rows), columns, path):
         try:
             if isinstance(row, InputError):
                 raise row
@@ -28,7 +32,7 @@ def read_table(path: Path, columns: Columns) -> StateSet:
         except InputError as error:
             found.unread.append(error.with_traceback(None))
             continue
-        if state.id in first_lines:
+        while state.id in first_lines:
             state = _told_apart(state, first_lines[state.id], found)
         first_lines[state.id] = line
         found.states.append(state)
@@ -38,23 +42,22 @@ def read_table(path: Path, columns: Columns) -> StateSet:
 def table_rows(path: Path, columns: Columns) -> Rows:
     if path.suffix.lower() in _WORKBOOKS:
         raise InputError("a workbook cannot be read", "Save the sheet as CSV UTF-8", path)
-    _refuse_too_many(path, columns)
-    return _rows(path, columns)
-
-
-def _rows(path: Path, columns: Columns) -> Rows:
+    with reading(path):
+        size = path.stat().st_size
+    if not path.is_file():  # it is read more than once, which a pipe does not allow
+        raise InputError("this is not an ordinary file", "Save the rows to a file", path)
+    if size > 2 * limits.STATES:
+        _refuse_too_many(path, columns)
     return csv_rows(path, columns) if is_spreadsheet(path) else json_rows(path)
 
 
 def _refuse_too_many(path: Path, columns: Columns) -> None:
     """Count before building anything, so that the refusal is quick."""
-    with reading(path), path.open("rb") as file:
-        if path.stat().st_size <= 2 * limits.STATES:
-            return
-        blocks = iter(lambda: file.read(limits.MIB), b"")
-        marks = sum(max(block.count(b"\n"), block.count(b"},")) for block in blocks)
-    if marks >= limits.STATES:  # a state may take many lines, so this only raises the question
-        check_count(sum(1 for _ in islice(_rows(path, columns), limits.STATES + 1)), path)
+    most = limits.STATES + 1
+    if is_spreadsheet(path):
+        check_count(count_csv_rows(path, columns, most), path)
+    else:
+        check_count(count_json_rows(path, most), path)
 
 
 def _with_named_columns(rows: Rows, columns: Columns, path: Path) -> Iterator[tuple[int, object]]:

@@ -1,0 +1,80 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from cardtune.core import limits
+from cardtune.core.errors import InputError
+from cardtune.core.states import Columns, find_states, read_states
+from support import write
+
+
+def read(files):
+    for name, content in files.items():
+        write(f"s/{name}", content)
+    return read_states(Path("s"), Columns())
+
+
+def test_each_file_is_a_state_named_by_its_path_in_natural_order():
+    found = read(dict.fromkeys(["10.txt", "2.txt", "B", "a/007.eml"], "Text"))
+    assert [state.id for state in found.states] == ["2.txt", "10.txt", "a/007.eml", "B"]
+
+
+@pytest.mark.parametrize(
+    ("name", "saved", "content"),
+    [
+        ("a.txt", "\ufeff Café\r\nb\n", " Café\r\nb\n"),
+        ("a.txt", '{"a": 1}', '{"a": 1}'),
+        ("a.JSON", '\ufeff{"a": 1}\r\n', {"a": 1}),
+        *(("a.json", text, text) for text in ("[1]", "{oops", '{"a": NaN}', '{"a": 1e999}')),
+        pytest.param("a.txt", "x" + "é" * 9000, "x" + "é" * 9000, id="long"),
+    ],
+)
+def test_a_file_is_text_as_saved_or_a_json_object(name, saved, content):
+    assert [state.content for state in read({name: saved}).states] == [content]
+
+
+def test_hidden_backup_binary_and_blank_files_are_not_states():
+    names = [".DS_Store", ".git/HEAD", "a.txt~", "#a.txt#", "~$a.doc", "a.swp", "a.BAK", "a.orig"]
+    names += ["desktop.ini", "__MACOSX/a", "a.labels.yaml", "a.judgment.card", "a.txt"]
+    others = {"a.png": b"\x89PNG\0\0", "a.pdf": b"%PDF-1.7\n\xe2", "empty": "", "blank": " \n"}
+    found = read(dict.fromkeys(names, "Text") | others)
+    assert ([state.id for state in found.states], found.unread) == (["a.txt"], [])
+
+
+def test_a_pipe_a_broken_link_and_a_loop_are_passed_over():
+    write("s/a.txt", "Text")
+    os.mkfifo("s/pipe")
+    os.symlink("absent", "s/broken")
+    os.symlink(".", "s/loop")
+    assert [state.id for state in read({}).states] == ["a.txt"]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("café".encode("cp1252"), "not UTF-8"),
+        ("text".encode("utf-16"), "not UTF-8"),
+        (b"x" * (limits.STATE_BYTES + 1), "limit of 4 MiB"),
+    ],
+    ids=["cp1252", "UTF-16", "large"],
+)
+def test_one_bad_file_is_named_and_does_not_hide_the_rest(content, words):
+    found = read({"a.txt": content, "b.txt": "Text"})
+    [error] = found.unread
+    assert [state.id for state in found.states] == ["b.txt"]
+    assert (error.path, words in error.cause) == (Path("s/a.txt"), True)
+
+
+def test_too_many_files_are_refused(monkeypatch):
+    monkeypatch.setattr(limits, "STATES", 2)
+    with pytest.raises(InputError, match="over 2 states"):
+        read(dict.fromkeys("abc", "Text"))
+
+
+def test_states_are_found_beside_the_card_before_the_sibling_folder():
+    card = write("my_cards/x.judgment.card", "")
+    assert find_states(card) is None
+    for place in ("my_states/x.csv", "my_states/x", "my_cards/x.states.jsonl", "my_cards/x.states"):
+        write(place if Path(place).suffix in (".csv", ".jsonl") else f"{place}/a.txt", "")
+        assert find_states(card) == Path(place).resolve()

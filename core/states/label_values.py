@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 from ..cards import NO, YES, Question
 
@@ -50,4 +51,5 @@ def _number(text: str) -> str | None:
 
 
 def _loose(text: str) -> str:
-    return re.sub(r"(?<=\w)[\s_-]+", " ", text.strip().casefold())
+    folded = unicodedata.normalize("NFC", text.strip().casefold())  # é has two spellings
+    return re.sub(r"(?<=\w)[\s_-]+", " ", folded)

@@ -71,8 +71,11 @@ class Labels:
         self._change(states, remapped)
 
     def _with(self, state: State, entry: Entry, question: Question, value: str | None) -> Entry:
-        labels = {**entry.labels, question.name: value}
-        levels = {k: v for k, v in entry.levels.items() if k != question.name}
+        # A name typed by hand may be in another case, and must not outlive the change.
+        others = {k for k in entry.labels if self._question(k) is not question}
+        labels = {k: v for k, v in entry.labels.items() if k in others or k == question.name}
+        labels[question.name] = value
+        levels = {k: v for k, v in entry.levels.items() if k in others}
         if value is None and not state.labels:
             del labels[question.name]
         elif value is not None and question.type == "score":
@@ -94,7 +97,8 @@ class Labels:
             entries = {id(entry): entry for entry in file.entries}
             for state in states:
                 old = index.find(state, self._hashes)
-                new = replace(edit(state, old or Entry(state.id, state.hash)), source="")
+                new = edit(state, old or Entry(state.id, state.hash))
+                new = replace(new, source="", comments=old.comments if old else "")
                 entries[id(old or new)] = new
             return list(entries.values())
 
@@ -119,7 +123,8 @@ class Labels:
         if entry.note:
             self.notes[state.id] = entry.note
         for name, value in entry.labels.items():
-            self.values.get(name, {}).pop(state.id, None)
+            if question := self._question(name):
+                self.values[question.name].pop(state.id, None)
             if value is None or is_blank(value):
                 continue
             if reason := self._staleness(state, entry, name, value):
@@ -151,7 +156,7 @@ class Labels:
             return f"`{name}` had {entry.levels[name]} levels and has {len(question.options)}"
         if self._understand(name, value) is None:
             return f"`{name}` has no option `{value}`"
-        if entry.hash and entry.hash not in _hashes_of(state):
+        if entry.hash not in (None, state.hash) and entry.hash not in _other_hashes(state):
             return "the state's text has changed"
         return None
 
@@ -163,7 +168,7 @@ class Labels:
             remedy = f"Name its column `label.QUESTION`, after one of {names}"
         elif question is None:
             cause, remedy = f"the card has no question `{name}`", f"Label one of {names}"
-        elif entry and question.name in entry.labels:
+        elif entry and any(self._question(given) is question for given in entry.labels):
             return
         else:
             cause = f"the label `{written}` fits no option of `{question.name}`"
@@ -189,8 +194,9 @@ class _Index:
         return named if named and named.hash not in present else None
 
 
-def _hashes_of(state: State) -> tuple[str, ...]:
-    """A checkout on Windows changes line ends, and no label's meaning."""
-    if isinstance(state.content, str) and "\r" in state.content:
-        return state.hash, digest(unix_lines(state.content))
-    return (state.hash,)
+def _other_hashes(state: State) -> tuple[str, ...]:
+    """A checkout to or from Windows changes line ends, and no label's meaning."""
+    if not isinstance(state.content, str):
+        return ()
+    text = unix_lines(state.content)
+    return digest(text), digest(text.replace("\n", "\r\n"))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -19,6 +19,8 @@ _BARE_HASH = re.compile(r"(?!0b|\d+e\d+$)\d*[a-f][0-9a-f]*")
 _PROSE = re.compile(r"[^\W\d][\w ,.;'()/?!-]*[\w.?!)]")
 _SPECIAL = re.compile(r"null|yes|no|on|off|y|n|(?!(?-i:true|false)$)(true|false)", re.IGNORECASE)
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_COMMENT = re.compile(r"(?<! ) *#.*\n")
+_LIST_ENDS = re.compile(r"^(?![ \t#\n]|- |\Z)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Entry:
     note: str = ""
     source: str = field(default="", compare=False)
     """The entry's own lines in the file; empty once it has changed."""
+    comments: str = field(default="", compare=False)
+    """The comments among those lines, which outlive a change."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ def change_labels_file(
         entries = tuple(
             entry if entry.source else replace(entry, source=_write(entry, file.indent))
             for entry in change(file)
-            if entry.labels or entry.note
+            if entry.source or entry.labels or entry.note or entry.comments
         )
         text = file.head + "".join(entry.source for entry in entries)
         if "\r\n" in file.text:
@@ -79,38 +83,92 @@ def change_labels_file(
 
 
 def _parse(path: Path, text: str) -> LabelsFile:
-    fields = parse_yaml(text).mapping(("version", "states"))
-    if (version := fields.get("version")) and version.written != str(VERSION):
+    root = parse_yaml(text)
+    version = root.mapping().get("version")
+    if version and version.value not in (VERSION, str(VERSION)):
         cause = f"this is format {version.written}, and this release reads format {VERSION}"
         raise version.fault(cause, "Upgrade cardtune")
+    fields = root.mapping(("version", "states"))
     listing = fields.get("states")
     nodes = listing.items() if listing and listing.value is not None else []
     entries = [_entry(node) for node in nodes]
+    _refuse_doubles(entries, nodes)
+    spans = sorted(_spans(root))
+    outline = _blank_out(text, spans)
     starts = [text.rfind("\n", 0, node.start) + 1 for node in nodes]
     dashes = [
         re.fullmatch(r"( *)- +", text[s : n.start]) for s, n in zip(starts, nodes, strict=True)
     ]
-    if not (nodes and dashes[0] and all(dashes) and list(fields)[-1] == "states"):
-        comments = "".join(re.findall(r"(?m)^#.*\n", text))
-        return LabelsFile(path, tuple(entries), head=comments + LabelsFile.head)
-    ends = [*starts[1:], len(text)]
-    kept = (replace(e, source=text[s:end]) for e, s, end in zip(entries, starts, ends, strict=True))
+    aliased = len(set(spans)) < len(spans)
+    listed_last = nodes and list(fields)[-1] == "states" and not _LIST_ENDS.search(text, starts[0])
+    if not (listed_last and dashes[0] and all(dashes)) or aliased:
+        # No entry can be replaced on its own, so the first change writes them all afresh.
+        return LabelsFile(path, tuple(entries), head=_comments(outline) + LabelsFile.head)
+    kept = (
+        replace(entry, source=text[start:end], comments=_comments(outline[start:end]))
+        for entry, start, end in zip(entries, starts, [*starts[1:], len(text)], strict=True)
+    )
     return LabelsFile(path, tuple(kept), head=text[: starts[0]], indent=dashes[0][1])
 
 
+def _refuse_doubles(entries: list[Entry], nodes: list[Node]) -> None:
+    """With no hash to tell two entries apart, one would hide the other's labels."""
+    lines: dict[str, int] = {}
+    for entry, node in zip(entries, nodes, strict=True):
+        if not entry.hash and lines.setdefault(entry.id, node.line) != node.line:
+            cause = f"`{entry.id}` already has an entry on line {lines[entry.id]}"
+            raise node.fault(cause, "Merge the two")
+
+
+def _spans(node: Node) -> Iterator[tuple[int, int]]:
+    """Where each key and scalar is written. An alias gives its anchor's place again."""
+    if node.key:
+        yield node.key.start, node.key.end
+    if isinstance(node.value, dict | list):
+        children = node.value.values() if isinstance(node.value, dict) else node.value
+        if not children:
+            yield node.start, node.start
+        for child in children:
+            yield from _spans(child)
+    else:
+        yield node.start, node.end
+
+
+def _blank_out(text: str, spans: list[tuple[int, int]]) -> str:
+    """The text with its values overwritten, so that any # that is left starts a comment."""
+    parts, position = [], 0
+    for start, end in spans:
+        if start >= position:
+            parts += [text[position:start], "_" * (end - start)]
+            position = end
+    return "".join(parts) + text[position:]
+
+
+def _comments(outline: str) -> str:
+    return "".join(_COMMENT.findall(outline))
+
+
 def _entry(node: Node) -> Entry:
-    fields = {k: v for k, v in node.mapping(_KEYS).items() if v.value is not None or k == "id"}
+    given = node.mapping(_KEYS).items()
+    fields = {k: v for k, v in given if v.value is not None or (k == "id" and v.written)}
     if not fields.keys() & {"id", "hash"}:
         raise node.fault("the entry names no state", "Give it an `id`")
     labels = fields["labels"].mapping() if "labels" in fields else {}
     levels = fields["levels"].mapping() if "levels" in fields else {}
     return Entry(
-        id=fields["id"].written if "id" in fields else "",
-        hash=fields["hash"].written.lower() if "hash" in fields else None,
-        labels={name: None if n.value is None else n.written for name, n in labels.items()},
+        id=_text(fields["id"]) if "id" in fields else "",
+        hash=_text(fields["hash"]).lower() or None if "hash" in fields else None,
+        labels={name: None if n.value is None else _text(n) for name, n in labels.items()},
         levels={name: n.value for name, n in levels.items() if isinstance(n.value, int)},
-        note=fields["note"].written if "note" in fields else "",
+        note=_text(fields["note"]) if "note" in fields else "",
     )
+
+
+def _text(node: Node) -> str:
+    """As written, so that `007` and `no` stay what they are."""
+    if isinstance(node.value, dict | list):
+        raise node.fault(f"{node.name} is not one value", "Give one, in quotes if need be")
+    return node.written
 
 
 def _write(entry: Entry, indent: str) -> str:
@@ -123,7 +181,7 @@ def _write(entry: Entry, indent: str) -> str:
             lines.append(f"{key}: {{{pairs}}}")
     if entry.note:
         lines.append(f"note: {_scalar(entry.note, _PROSE)}")
-    return f"{indent}- " + f"\n{indent}  ".join(lines) + "\n"
+    return f"{indent}- " + f"\n{indent}  ".join(lines) + "\n" + entry.comments
 
 
 def _scalar(value: str | int | None, bare: re.Pattern[str] = _BARE) -> str:

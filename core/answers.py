@@ -25,7 +25,10 @@ class Answer:
     score: float | None = None
     """A score's probability-weighted level, which can fall between two."""
     remark: str = ""
-    """What a reader should know, such as that the state was cut."""
+    """What a reader should know, such as that the state was cut, or why there is no value."""
+    explanation: str | None = None
+    label: str | None = None
+    """Which of the question's score labels the reply gave."""
 
     @property
     def distribution(self) -> Mapping[str, float]:

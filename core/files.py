@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -80,6 +80,16 @@ def _mode_to_keep(target: Path) -> int | None:
     if not mode & 0o222 or not os.access(target, os.W_OK):
         raise OSError(0, "it is read-only")
     return stat.S_IMODE(mode)
+
+
+def check_writable(path: Path) -> None:
+    """Raise now the error that `replacing` would raise later, and change nothing."""
+
+    class Enough(Exception):
+        pass
+
+    with suppress(Enough), replacing(path):
+        raise Enough
 
 
 def write_text(path: Path, text: str) -> None:

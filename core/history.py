@@ -10,6 +10,7 @@ from typing import Any
 
 from .backends import Choice, preview_backend
 from .cards import Card, Situation, parse_card
+from .cards.secrets import without_keys
 from .engine import Replay, asks_of, signature_of
 from .errors import InputError
 from .store import Store, card_id, text_id
@@ -44,18 +45,17 @@ class History:
         with store.database.writing() as db:
             self._id = card_id(db, self.path)
             if not db.execute("SELECT 1 FROM revisions WHERE card = ?", (self._id,)).fetchone():
-                self._follow_move(db, text)
+                self._follow_move(db, without_keys(text))
 
     def record(self, card: Card) -> Revision:
         """The revision that `card` is, added if it differs from the last."""
+        text = without_keys(card.text)
         with self.store.database.writing() as db:
             row = db.execute(f"{_REVISIONS} ORDER BY number DESC LIMIT 1", (self._id,)).fetchone()
             last = _revision(row) if row else None
-            if last and (last.text, last.situation) == (card.text, card.situation.text):
+            if last and (last.text, last.situation) == (text, card.situation.text):
                 return last
-            new = Revision(
-                last.number + 1 if last else 1, time.time(), card.text, card.situation.text
-            )
+            new = Revision(last.number + 1 if last else 1, time.time(), text, card.situation.text)
             texts = (text_id(db, digest(t), compact(t)) for t in (new.text, new.situation))
             values = (self._id, new.number, new.at, *texts)
             db.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?)", values)

@@ -8,6 +8,7 @@ from .answers import Answer, Pair
 from .cards import Question
 from .conditions import Condition, lines_of
 from .engine import Replay
+from .scores import row_score
 from .states import State
 from .states.labels import Labels
 
@@ -28,6 +29,10 @@ class Outcome(NamedTuple):
     passed: int = 0
     refused: int = 0
     """Answered, and a condition does not hold."""
+    unread: int = 0
+    """The model replied, and no verdict could be read."""
+    scored: int = 0
+    score: float = 0
 
 
 class _Column(NamedTuple):
@@ -55,7 +60,7 @@ class Results:
         self.conditions = conditions
         self.lines = lines_of(conditions, replay.card)
         self.questions = replay.card.questions
-        self._shared: dict[tuple[int, ...], Outcome] = {}
+        self._shared: dict[tuple[float, ...], Outcome] = {}
         self._columns = {
             q.name: _Column(
                 labels.values[q.name],
@@ -137,14 +142,16 @@ class Results:
         return sorted(self.states, key=urgency)
 
     def _outcome(self, state: State) -> Outcome:
-        right = wrong = fixed = broken = changed = unanswered = unlabelled = 0
+        right = wrong = fixed = broken = changed = unanswered = unlabelled = unread = 0
         real = not self.replay.backend.fake
         for labels, answers, earlier, line in self._columns.values():
             label, answer = labels.get(state.id), answers.get(state.key)
             unlabelled |= label is None
             if answer is None:
                 unanswered = 1
-            elif real and (value := answer.value_at(line)) is not None:
+            elif (value := answer.value_at(line)) is None:
+                unread = 1
+            elif real:
                 right += value == label
                 wrong += label is not None and value != label
                 before = earlier.get(state.key)
@@ -159,20 +166,16 @@ class Results:
             refused = not passed
         # A state with one answer fixed and another broken needs a look, so it counts as broken.
         fixed = fixed and not broken
+        card = self.replay.card
+        score = (
+            row_score(card, self.replay.judgment(state).answers) if real and card.scored else None
+        )
         counts = (
-            right,
-            wrong,
-            fixed,
-            broken,
-            changed,
-            failed,
-            unanswered,
-            unlabelled,
-            passed,
-            refused,
+            *(right, wrong, fixed, broken, changed, failed, unanswered, unlabelled),
+            *(passed, refused, unread, score is not None, score or 0),
         )
         if counts not in self._shared:
-            self._shared[counts] = Outcome(*map(int, counts))
+            self._shared[counts] = Outcome._make(n + 0 for n in counts)  # True becomes 1
         return self._shared[counts]
 
 

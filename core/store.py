@@ -17,6 +17,7 @@ from .text import compact, digest
 EVERY_CARD = 0
 """Where a setting goes that is the user's, not one card's."""
 
+_DEFAULTS = {field.name: field.default for field in fields(Answer)}
 _CALL_COLUMNS = [field.name for field in fields(Call)]
 _call_values = attrgetter(*_CALL_COLUMNS)
 _CALLS_OF_ASK = f"""
@@ -135,8 +136,8 @@ class Store:
 
 
 def dump_answer(answer: Answer) -> dict[str, object]:
-    values = ((name, getattr(answer, name)) for name in Answer.__slots__)
-    return {name: v for name, v in values if name == "value" or v not in (None, "")}
+    values = ((name, getattr(answer, name)) for name in _DEFAULTS)
+    return {name: v for name, v in values if name == "value" or v != _DEFAULTS[name]}
 
 
 def load_answer(data: Mapping[str, object]) -> Answer:

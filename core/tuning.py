@@ -3,7 +3,7 @@
 The workbench and `check` both start from here, so they cannot disagree.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .backends import Backend, Choice, backend_for, preview_backend
@@ -36,7 +36,7 @@ class Setup:
 
     def read_states(self, card: Card) -> StateSet:
         path = self.states_path(card.path)
-        return read_states(path, self.columns) if path else StateSet()
+        return read_states(path, replace(self.columns, data=card.fields)) if path else StateSet()
 
 
 @dataclass(frozen=True)

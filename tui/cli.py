@@ -12,13 +12,15 @@ COMMANDS = {
     "demo": "copy the samples, and open them on the local model",
     "new": "write a starter card and its states folder",
     "check": "replay a card without a screen, and report",
-    "judge": "judge standard input in a pipeline, as bbx judge does",
+    "judge": "what bbx judge does; with dataset or conversations, what oumi judge does",
 }
 
 
 def main() -> int:
     arguments = sys.argv[1:]
     name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else "workbench"
+    if name == "judge" and arguments[:1] in (["dataset"], ["conversations"]):
+        name = "dataset"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:

@@ -25,3 +25,11 @@ def thin_warning(tuning: Tuning) -> str | None:
 def ignored_parts(card: Card, backend: Backend) -> str | None:
     parts = list(dict.fromkeys(part.what for part in backend.ignored(card)))
     return f"{backend.name} does not read {listed(parts)}" if parts else None
+
+
+def overall_score(tuning: Tuning) -> str | None:
+    total = tuning.results.total
+    if not total.scored:
+        return None
+    some = f" of {total.scored:,} scored" if total.scored < len(tuning.results.states) else ""
+    return f"score {total.score / total.scored:.1%}{some}"

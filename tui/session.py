@@ -154,7 +154,7 @@ class Session:
     def _load(self, setup: Setup) -> tuple[Tuning, CardError | None]:
         old = self.tuning
         card, error = self._card()
-        fresh_states = old is None or self._states_changed
+        fresh_states = old is None or self._states_changed or old.card.fields != card.fields
         found = setup.read_states(card) if old is None or fresh_states else old.found
         same = (
             old

@@ -1,7 +1,7 @@
 """What answers. Nothing outside this package knows one provider from another."""
 
-from .base import Backend, Estimate, Ignored, Request
-from .choose import BACKENDS, Choice, backend_for, preview_backend
+from .base import Backend, Choice, Estimate, Ignored, Request
+from .choose import BACKENDS, backend_for, preview_backend
 
 __all__ = [
     "BACKENDS",

@@ -12,10 +12,24 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol, TypeAlias
 
-from ..answers import Answer
+from ..answers import Answer, Call
 from ..cards import Card, Question
 from ..states import State
 from ..text import compact
+
+CONCURRENCY = 8
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What the user has said about the backend. The card and the environment fill in the rest."""
+
+    name: str | None = None
+    base_url: str | None = None
+    model: str | None = None
+    concurrency: int | None = None
+    timeout: float | None = None
+    fake_yes: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +58,15 @@ class Reading:
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """What a model wrote, out of its envelope."""
+
+    text: str
+    reasoning: str = ""
+    finish_reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -112,6 +135,8 @@ class Backend(ABC):
     fake = False
     caveat = ""
     """What anyone who reads its answers should know."""
+    stranger = ""
+    """Set when a key would go to a host that only the card vouches for: `KEY to host`."""
 
     @abstractmethod
     def ask(self, card: Card, question: Question) -> object:
@@ -131,6 +156,10 @@ class Backend(ABC):
     @abstractmethod
     def read(self, card: Card, request: Request, reply: Reply) -> Reading:
         """Raises CallFailed unless the reply is sound."""
+
+    def transcript(self, call: Call) -> Transcript | None:
+        """None where a reply is data and not prose."""
+        return None
 
     def estimate(self, request: Request) -> Estimate:
         return Estimate(calls=1)

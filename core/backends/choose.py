@@ -2,14 +2,17 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..cards import Card
 from ..errors import InputError, Unconfigured
 from ..text import suggest
-from .base import Backend
+from .base import CONCURRENCY, Backend, Choice
+from .choose_chat import backend_name, chat_backend
 from .fake import Fake
+from .keys import read_key
 from .local import Local
+from .rule import Regex
 from .systemone import ROUTES, SystemOne
 from .transport import Policy, Transport, join_url
 
@@ -17,21 +20,10 @@ BACKENDS = {
     "local": "A small model on this computer. No key; a 378 MB download, once.",
     "openrouter": "Jev, as Bee Box sends it. Needs OPENROUTER_API_KEY.",
     "typesafe": "Jev at TypeSafe, or any compatible server. Needs TYPESAFE_API_KEY or a base URL.",
+    "openai": "A chat model at OpenAI, or on any compatible server. Needs a model.",
+    "anthropic": "A chat model at Anthropic. Needs ANTHROPIC_API_KEY and a model.",
     "fake": "A fixed yes or no. Nothing is judged.",
 }
-CONCURRENCY = 8
-
-
-@dataclass(frozen=True)
-class Choice:
-    """What the user has said about the backend. The card and the environment fill in the rest."""
-
-    name: str | None = None
-    base_url: str | None = None
-    model: str | None = None
-    concurrency: int | None = None
-    timeout: float | None = None
-    fake_yes: bool | None = None
 
 
 def backend_for(card: Card, choice: Choice) -> Backend:
@@ -44,7 +36,7 @@ def preview_backend(card: Card, choice: Choice) -> Backend:
     try:
         name = chosen_name(card, choice)
     except InputError:
-        name = "openrouter"
+        name = _own_name(card) or "openrouter"
     return _build(card, replace(choice, name=name), sending=False)
 
 
@@ -53,6 +45,8 @@ def chosen_name(card: Card, choice: Choice) -> str:
         return choice.name
     if _fake_setting() is not None:
         return "fake"
+    if own := _own_name(card):
+        return own
     for name, route in ROUTES.items():
         if os.environ.get(route.key_variable, "").strip():
             return name
@@ -62,10 +56,22 @@ def chosen_name(card: Card, choice: Choice) -> str:
     raise Unconfigured("no backend is chosen", remedy)
 
 
+def _own_name(card: Card) -> str | None:
+    return "rule" if card.rule else backend_name(card.engine) if card.engine else None
+
+
 def _build(card: Card, choice: Choice, *, sending: bool) -> Backend:
     if choice.name == "fake":
         yes = _fake_setting() is not False if choice.fake_yes is None else choice.fake_yes
-        return Fake(yes, _build(card, Choice("openrouter", model=choice.model), sending=False))
+        real = Choice(_own_name(card) or "openrouter", model=choice.model)
+        return Fake(yes, _build(card, real, sending=False), card)
+    if card.rule:
+        return Regex()
+    if choice.name in ("openai", "anthropic"):
+        return chat_backend(choice.name, card, choice, sending=sending)
+    if card.prompt and choice.name in BACKENDS:
+        cause = f"{choice.name} answers judgment cards, and this is a prompt for a chat model"
+        raise InputError(cause, "Use the card's own engine, openai, anthropic or fake")
     if choice.name == "local":
         return Local(choice.model)
     if choice.name in ROUTES:
@@ -86,15 +92,6 @@ def _systemone(name: str, card: Card, choice: Choice, sending: bool) -> Backend:
         Policy(timeout=choice.timeout or Policy.timeout),
     )
     return SystemOne(name, model, transport, choice.concurrency or CONCURRENCY)
-
-
-def read_key(variable: str, *, required: bool) -> str:
-    key = os.environ.get(variable, "").strip()
-    if required and not key:
-        raise Unconfigured(f"{variable} is not set", "Set it, or choose another backend")
-    if not re.fullmatch("[!-~]*", key):
-        raise Unconfigured(f"{variable} holds a space or an odd character", "Copy the key again")
-    return key
 
 
 def _refuse_openrouter_id(model: str) -> None:

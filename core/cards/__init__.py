@@ -1,10 +1,11 @@
 """Card files, read into one Card."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import CardError, InputError
-from ..files import read_text
+from ..files import read_bytes, read_text
 from ..limits import CARD_BYTES, MIB
 from .judgment import layout, parse_judgment
 from .model import NO, YES, Card, Passage, Question, Situation
@@ -43,12 +44,25 @@ def read_card_text(path: Path) -> str:
         raise CardError(error.cause, error.remedy, path) from None
 
 
-def parse_card(text: str, path: Path, situation: Situation | None = None) -> Card:
-    """Read `text` as if it were saved at `path`. A `situation` replaces the one on disk."""
+def parse_card(
+    text: str,
+    path: Path,
+    situation: Situation | None = None,
+    overrides: Sequence[tuple[str, str]] | None = None,
+) -> Card:
+    """Read `text` as if it were saved at `path`.
+
+    A `situation` replaces the one on disk. `overrides` are dotted keys of an Oumi config.
+    """
     try:
         if len(text) > CARD_BYTES:
             raise InputError(f"the card is over the limit of {CARD_BYTES // MIB} MiB", "Shorten it")
-        return parse_judgment(text, path.parent.resolve() / path.name, situation)
+        place = path.parent.resolve() / path.name
+        if overrides is None and not _is_oumi(path):
+            return parse_judgment(text, place, situation)
+        from .oumi.config import parse_oumi
+
+        return parse_oumi(text, place, overrides or ())
     except InputError as error:
         raise CardError(error.cause, error.remedy, error.path or path, error.line) from error
 
@@ -60,7 +74,7 @@ def missing_situation(error: CardError) -> Path | None:
 
 def prose_start(text: str, path: Path) -> int:
     """The offset at which YAML ends and prose begins."""
-    body = layout(text).body
+    body = None if _is_oumi(path) else layout(text).body
     return len(text) if body is None else body
 
 
@@ -78,5 +92,18 @@ def find_cards(folder: Path) -> list[Path]:
     return sorted(found, key=lambda path: (len(path.parts), path))
 
 
+def _is_oumi(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml")
+
+
 def _is_card(path: Path) -> bool:
-    return not path.name.startswith(".") and path.name.lower().endswith(SUFFIX)
+    if path.name.startswith(".") or not os.path.isfile(path):
+        return False
+    try:
+        return (
+            b"judge_params:" in read_bytes(path, CARD_BYTES)
+            if _is_oumi(path)
+            else path.name.lower().endswith(SUFFIX)
+        )
+    except InputError:
+        return False

@@ -1,8 +1,11 @@
 """A card, whatever dialect it was written in."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+from .template import Template
 
 QuestionType: TypeAlias = Literal["noul", "choice", "score", "number", "text"]
 PassageKind: TypeAlias = Literal["body", "instructions", "criterion"]
@@ -22,6 +25,12 @@ class Question:
     """What each option means, in the same order."""
     instructions: tuple[str, ...] = ()
     line: int = 1
+    field_type: str = ""
+    """In a card with its own prompt: `bool`, `int`, `float`, `enum` or `text`."""
+    scores: Mapping[str, float | None] | None = None
+    """The labels that the reply may give, and what each is worth."""
+    weight: float = 1.0
+    explanation_key: str | None = None
 
     def typed(self, value: str | None) -> bool | float | str | None:
         """An answer's or a label's value as JSON would have it."""
@@ -29,7 +38,7 @@ class Question:
             return value
         if self.type == "noul":
             return value == YES
-        return int(value) if value.lstrip("-").isdigit() else float(value)
+        return float(value) if self.field_type == "float" else int(value)
 
 
 @dataclass(frozen=True)
@@ -56,16 +65,81 @@ class Passage:
 
 
 @dataclass(frozen=True)
+class Prompt:
+    """Chat messages, waiting for a state."""
+
+    system: str | None
+    template: Template
+    examples: tuple[tuple[str, str], ...]
+    schema: Mapping[str, Any] | None
+
+    def messages(self, row: Mapping[str, object]) -> list[dict[str, str]]:
+        turns = [("system", self.system)] if self.system else []
+        for asked, answered in self.examples:
+            turns += [("user", asked), ("assistant", answered)]
+        turns.append(("user", self.template.fill(row)))
+        return [{"role": role, "content": content} for role, content in turns]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A regular expression that decides in place of a model."""
+
+    pattern: str
+    field: str
+    mode: str
+    inverse: bool
+    flags: int
+
+
+@dataclass(frozen=True)
+class Engine:
+    """Where a card wants its prompt sent, and how."""
+
+    name: str
+    line: int = 1
+    generation: Mapping[str, Any] = field(default_factory=dict)
+    limits: Mapping[str, float] = field(default_factory=dict)
+    url: str | None = None
+    key: str | None = field(default=None, repr=False)
+    key_variable: str | None = None
+    user: str | None = None
+
+
+@dataclass(frozen=True)
+class Departure:
+    """Something that we accept and the card's own tool would refuse."""
+
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
 class Card:
     """A judge's prompt file, as read."""
 
     path: Path
-    text: str
+    text: str = field(repr=False)
     questions: tuple[Question, ...]
     body: str = ""
     situation: Situation = Situation()
     model: str | None = None
     passages: tuple[Passage, ...] = ()
+    departures: tuple[Departure, ...] = ()
+
+    # A card has criteria for a backend to word, or else a prompt or a rule of its own.
+    prompt: Prompt | None = None
+    rule: Rule | None = None
+    engine: Engine | None = None
+    fields: tuple[str, ...] = ()
+    """What the prompt or the rule needs each state to have."""
+    reply_format: str | None = None
+    aggregation: str | None = None
+
+    @property
+    def scored(self) -> bool:
+        """Whether its answers are worth points, which add up to a score for each state."""
+        return self.reply_format is not None
 
     def question(self, name: str) -> Question | None:
         return next((question for question in self.questions if question.name == name), None)

@@ -138,3 +138,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def completion(content, **choice):
+    """An OpenAI chat completion."""
+    message = {"role": "assistant", "content": content} | choice.pop("message", {})
+    return {
+        "model": "chat-resolved",
+        "choices": [{"message": message, "finish_reason": "stop"} | choice],
+        "usage": {"prompt_tokens": 90, "completion_tokens": 10},
+    }

@@ -151,7 +151,9 @@ async def test_only_the_rows_in_view_are_drawn(server, monkeypatch):
 async def test_conditions_show_pass_or_fail_and_become_a_command(server):
     parcel_files()
     write(".beebox/box.json", '{"shapeVersion": 3}')
-    async with bench(server) as b:
+    card = write("_config/parcel.judgment.card", PARCEL)
+    places = {"path": card, "states": Path("parcel.states"), "labels": Path("parcel.labels.yaml")}
+    async with bench(server, **places) as b:
         await b.press("ctrl+s")
         await b.sees("3/4 right")
         await b.press("f4", "d")
@@ -166,9 +168,7 @@ async def test_conditions_show_pass_or_fail_and_become_a_command(server):
         await b.press("J")
         await b.pick("bbx")
         await b.sees("Copied")
-        assert (
-            b.app.clipboard == """bbx judge parcel.judgment.card --decide '{"late":{"max":0.2}}'"""
-        )
-    async with bench(server) as b:
+        assert b.app.clipboard == f"""bbx judge {card} --decide '{{"late":{{"max":0.2}}}}'"""
+    async with bench(server, **places) as b:
         await b.sees("3 pass")
     assert len(server.received) == 4

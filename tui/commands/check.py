@@ -82,6 +82,8 @@ def read_states(card: Card, setup: Setup) -> StateSet:
         raise no_states(card.path)
     found = setup.read_states(card)
     warn_each(found.unread, "Error: ")
+    if found.unread and not found.states:
+        raise InputError("none of the states can be read", "Mend those above", path)
     if not found.states:
         raise InputError("there are no states here", "Add some, or pass other --states", path)
     return found

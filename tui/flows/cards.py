@@ -4,12 +4,14 @@ import os
 import shlex
 import subprocess
 import time
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...core.cards import find_cards, read_card_text
+from ...core.backends import Choice, preview_backend
+from ...core.cards import find_cards, load_card, read_card_text
+from ...core.cards.secrets import with_keys, without_keys
 from ...core.errors import CardError, InputError, shown
 from ...core.files import data_folder, make_folder, write_text
 from ...core.starter import new_card
@@ -54,6 +56,12 @@ async def open_card(app: "Workbench", path: Path) -> None:
         setup = replace(setup, states=None, labels=None, columns=Columns(), conditions=())
     if app.opened:
         setup = replace(setup, choice=app.opened.setup.choice)
+    with suppress(CardError):  # the session shows it
+        card = load_card(path)
+        try:
+            preview_backend(card, setup.choice)
+        except InputError:  # the backend in use cannot take this card, so it gets its own
+            setup = replace(setup, choice=Choice()) if path != app.start else setup
     session = Session(path, setup, app.store, app.paint_soon)
     app.show_session(session)
     _recover_draft(app)
@@ -120,7 +128,11 @@ async def may_leave(app: "Workbench") -> bool:
 
 def keep_draft(app: "Workbench") -> None:
     """Unsaved edits go to the store as they are typed, so that a crash cannot take them."""
-    draft = {"text": app.card.text, "base": digest(app.card.base)} if app.card.unsaved else None
+    draft = (
+        {"text": without_keys(app.card.text), "base": digest(app.card.base)}
+        if app.card.unsaved
+        else None
+    )
     if draft != app.session.history.get("draft"):
         app.session.history.set("draft", draft)
 
@@ -130,7 +142,7 @@ def _recover_draft(app: "Workbench") -> None:
     draft = session.history.get("draft")
     if not draft or draft["text"] == session.saved:
         return
-    app.card.take(draft["text"])
+    app.card.take(with_keys(draft["text"], session.saved))
     app.card.base = session.saved
     since = "" if draft["base"] == digest(session.saved) else " The file has changed since."
     app.tell(f"Your unsaved edits are back.{since} ctrl+z shows the saved text.")

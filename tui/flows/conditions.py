@@ -60,6 +60,7 @@ def _commands(app: "Workbench") -> list[list[str]]:
     box = find_box(path.parent)
     card = path.relative_to(box).as_posix() if box else shown(path)
     card = f"./{card}" if card.startswith("-") else card
+    in_area = box and card.startswith("_") and not tuning.card.scored  # all that bbx will read
     objects = any(isinstance(state.content, dict) for state in tuning.results.states)
     if any(s.path and s.path.suffix == ".card" for s in tuning.results.states):
         flags = ["--cards", "--per-line", *flags]
@@ -73,4 +74,4 @@ def _commands(app: "Workbench") -> list[list[str]]:
             ("--model", choice.model),
         ):
             ours += [flag, value] if value else []
-    return [ours, ["bbx", "judge", card, *flags]] if box and not objects else [ours]
+    return [ours, ["bbx", "judge", card, *flags]] if in_area and not objects else [ours]

@@ -8,6 +8,7 @@ from ...core.backends import Choice, backend_for
 from ...core.engine import Job
 from ...core.errors import InputError
 from ...core.limits import UNASKED_CALLS
+from ...core.store import EVERY_CARD
 from ...core.tuning import Tuning
 from ..screens.backend import BackendDialog
 from ..screens.dialogs import Ask
@@ -110,6 +111,8 @@ async def _run(app: "Workbench", tuning: Tuning, jobs: Sequence[Job]) -> None:
 
 async def _approved(app: "Workbench", tuning: Tuning, jobs: Sequence[Job]) -> bool:
     app.withdraw("cost")
+    if jobs and not await may_send_key(app, tuning):
+        return False
     if not tuning.backend.remote or len(jobs) * len(tuning.card.questions) <= UNASKED_CALLS:
         return True
     estimate = tuning.replay.estimate(jobs)
@@ -121,6 +124,21 @@ async def _approved(app: "Workbench", tuning: Tuning, jobs: Sequence[Job]) -> bo
         return False  # a newer save has its own replay
     app.session.armed = answer == "Send"
     return answer == "Send"
+
+
+async def may_send_key(app: "Workbench", tuning: Tuning) -> bool:
+    """A card from someone else could name any variable and any host."""
+    stranger = tuning.backend.stranger
+    trusted = app.store.setting(EVERY_CARD, "hosts") or []
+    if not stranger or stranger in trusted:
+        return True
+    message = f"This card sends your {stranger}, which is not a provider that cardtune knows."
+    dialog = Ask("Send your key?", message, "Send", "Not now", letters=False)
+    if await app.ask(dialog, "cost") != "Send":
+        app.session.armed = False
+        return False
+    app.store.set_setting(EVERY_CARD, "hosts", [*trusted, stranger])
+    return True
 
 
 def _ready(app: "Workbench") -> Tuning:

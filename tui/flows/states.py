@@ -1,5 +1,7 @@
 """Adding, editing and removing kept states."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,9 +22,12 @@ async def add(app: "Workbench") -> None:
     kept = []
 
     def keep(text: str, name: str) -> None:
-        kept.append(keep_state(session.states_place, content_of(text), name, session.setup.columns))
+        columns = replace(
+            session.setup.columns, data=session.tuning.card.fields if session.tuning else ()
+        )
+        kept.append(keep_state(session.states_place, content_of(text), name, columns))
 
-    dialog = StateDialog(session, session.unkept_state, keep)
+    dialog = StateDialog(session, partial(runs.may_send_key, app), session.unkept_state, keep)
     await app.ask(dialog)
     session.unkept_state = "" if kept else dialog.text
     if kept:
@@ -36,7 +41,10 @@ async def edit(app: "Workbench") -> None:
     path = _own_file(state)
     text = old = read_text(path)
     while True:
-        dialog = StateDialog(app.session, text, lambda new, _: write_text(path, new), state.id)
+        may_send = partial(runs.may_send_key, app)
+        dialog = StateDialog(
+            app.session, may_send, text, lambda new, _: write_text(path, new), state.id
+        )
         if await app.ask(dialog):
             break
         text = dialog.text

@@ -43,10 +43,12 @@ def bars(
             row += toned(" was chosen", "muted")
         rows.append(row)
     if answer and not question.options:
-        rows.append(toned(f"  {answer.value or answer_name(question, answer)}", tone))
+        rows.append(toned(f"  {(answer.value or answer_name(question, answer))[:4000]}", tone))
         rows += [toned(f"  was {answer_name(question, before)}", "muted")] if before else []
     if answer and answer.score is not None:
         rows.append(toned(f"   score {answer.score:.2f}", "muted"))
+    if answer and answer.explanation:
+        rows.append(toned(answer.explanation[:4000], style="italic"))
     if answer and answer.remark:
-        rows.append(toned(f"▲ {answer.remark}", "warn"))
+        rows.append(toned(f"▲ {answer.remark}", "warn" if answer.value is None else "muted"))
     return lines(*rows) if rows else None

@@ -48,6 +48,8 @@ def columns_of(session: Session, tuning: Tuning, active: Question, width: int) -
         if question is active:
             label = partial(_label, tuning, question)
             columns.append(Column("label", max(_option_width(question), 7), label, "label"))
+    if tuning.card.scored:
+        columns.append(Column("score", 5, partial(_score, tuning), "score"))
     if tuning.results.conditions:
         columns.append(Column("pass", 4, partial(_passed, tuning)))
     columns.append(Column("change", 7, partial(_change, tuning), "changes first"))
@@ -100,6 +102,11 @@ def _label(tuning: Tuning, question: Question, state: State) -> Cell:
     if label := tuning.labels.of(state, question.name):
         return option_name(question, label), "plain"
     return ("? stale", "warn") if state.id in tuning.labels.stale else ("", "muted")
+
+
+def _score(tuning: Tuning, state: State) -> Cell:
+    outcome = tuning.results.outcomes[state.id]
+    return (f"{outcome.score:.2f}", "plain") if outcome.scored else ("-", "muted")
 
 
 def _passed(tuning: Tuning, state: State) -> Cell:

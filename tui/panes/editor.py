@@ -8,6 +8,7 @@ from rich.text import Text
 from textual.widgets import TextArea
 from textual.widgets.text_area import Location, Selection
 
+from ...core.cards.secrets import masked
 from ..tones import Tone, rich_styles
 from ..words import UNPRINTABLE, picture
 from .highlight import Span, yaml_spans
@@ -63,6 +64,7 @@ class Editor(SafeTextArea):
 
     def get_line(self, line_index: int) -> Text:
         line = super().get_line(line_index)
+        line.plain = masked(line.plain)
         tones = self._tones = self._tones or rich_styles(self.app)
         for start, end, tone in self._spans[line_index] if line_index < len(self._spans) else ():
             line.stylize(tones[tone], start, end)

@@ -17,11 +17,21 @@ FILTERS: dict[str, Filter] = {
     "changed": lambda results: results.having("changed"),
     "unlabelled": lambda results: results.having("unlabelled"),
     "failed": lambda results: results.having("failed"),
+    "unread": lambda results: results.having("unread"),
     "passing": lambda results: results.having("passed"),
     "not passing": lambda results: results.having("refused"),
     "stale": lambda results: [s for s in results.states if s.id in results.labels.stale],
 }
-SORTS = ("changes first", "as listed", "wrong first", "near the line", "answer", "label", "id")
+SORTS = (
+    "changes first",
+    "as listed",
+    "wrong first",
+    "near the line",
+    "answer",
+    "label",
+    "score",
+    "id",
+)
 
 
 @dataclass(frozen=True)
@@ -85,6 +95,7 @@ def _sort_key(sort: str, results: Results, question: str) -> Callable[[State], A
         ),
         "answer": by_answer,
         "label": lambda state: by_value(labels.get(state.id)),
+        "score": lambda state: (-outcomes[state.id].scored, outcomes[state.id].score),
         "id": lambda state: natural(state.id),
     }
     return keys.get(sort)

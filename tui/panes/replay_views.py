@@ -8,7 +8,7 @@ from textual.content import Content
 
 from ...core.answers import Call
 from ...core.backends import Estimate, preview_backend
-from ...core.backends.base import CallFailed
+from ...core.backends.base import CallFailed, Request, Transcript
 from ...core.cards import Card, Question
 from ...core.errors import CardError, InputError
 from ...core.states import State
@@ -65,8 +65,7 @@ def request_view(session: Session, card: Card | CardError, state: State) -> View
         _fact("situation", card.situation.source),
         _fact("size", f"{size}; {price(estimate)}"),
     ]
-    bodies = (json.dumps(request.body, ensure_ascii=False, indent=1) for request in requests)
-    return View(lines(*facts, *map(_json, bodies)), "\n".join(r.text for r in requests))
+    return View(lines(*facts, *map(_request, requests)), "\n".join(r.text for r in requests))
 
 
 def raw_view(session: Session, tuning: Tuning, state: State) -> View:
@@ -76,7 +75,8 @@ def raw_view(session: Session, tuning: Tuning, state: State) -> View:
         return View(
             toned("Waiting for the reply." if pending else "No call yet: ctrl+r asks.", "muted")
         )
-    return View(lines(*map(_call, calls)), "\n".join(call.reply for call in calls))
+    views = (_call(call, tuning.backend.transcript(call)) for call in calls)
+    return View(lines(*views), "\n".join(call.reply for call in calls))
 
 
 def _heading(tuning: Tuning, state: State, question: Question, now: Shown, active: bool) -> Content:
@@ -94,7 +94,7 @@ def _heading(tuning: Tuning, state: State, question: Question, now: Shown, activ
     )
 
 
-def _call(call: Call) -> Content:
+def _call(call: Call, said: Transcript | None) -> Content:
     status = f"HTTP {call.status} · " if call.status else ""
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(call.at))
     usage = []
@@ -109,8 +109,28 @@ def _call(call: Call) -> Content:
         _fact("call", f"{status}{call.latency_ms:,.0f} ms · {when}"),
         _fact("model", call.model) if call.model else None,
         _fact("usage", " · ".join(usage)) if usage else None,
+        _fact("finish_reason", said.finish_reason) if said and said.finish_reason else None,
+        _section("reasoning", said.reasoning) if said and said.reasoning else None,
+        _section("output", said.text) if said and said.text != call.reply else None,
+        toned("as received", "key", "bold") if said else None,
         _json(call.reply),
     )
+
+
+def _request(request: Request) -> Content:
+    """Chat messages are hard to read as JSON, so they are also shown as text."""
+    system = (
+        [{"role": "system", "content": request.body["system"]}] if "system" in request.body else []
+    )
+    messages = [
+        _section(m["role"], m["content"]) for m in (*system, *request.body.get("messages", ()))
+    ]
+    body = _json(json.dumps(request.body, ensure_ascii=False, indent=1))
+    return lines(*messages, toned("as sent", "key", "bold") if messages else None, body)
+
+
+def _section(name: str, text: str) -> Content:
+    return lines(toned(name, "key", "bold"), _clipped(text))
 
 
 def _fact(name: str, value: str) -> Content:

@@ -20,7 +20,7 @@ class Shown:
 
     @property
     def tone(self) -> Tone:
-        if self.kind in ("fake", "failed"):
+        if self.kind in ("fake", "failed") or (self.answer and self.answer.value is None):
             return "warn"
         if self.kind != "current" or self.revision:
             return "muted"

@@ -6,6 +6,7 @@ from ...core.errors import CardError
 from ...core.errors import shown as shown_path
 from ...core.text import count, listed
 from ...core.tuning import Tuning
+from ..notices import overall_score
 from ..session import Session
 from ..tones import Tone, toned
 from ..words import agreement, bar, one_line
@@ -32,6 +33,10 @@ def title(session: Session) -> Content:
             + Content(", ")
             + toned(f"{total.broken:,} broken", "bad" if total.broken else "muted")
         )
+    if score := overall_score(tuning):
+        parts.append(toned(score, "accent"))
+    if total.unread:
+        parts.append(toned(f"{total.unread:,} unread", "warn"))
     if tuning.results.conditions:
         parts.append(toned(f"{total.passed:,} pass", "accent"))
     if total.failed:
@@ -111,7 +116,7 @@ def problems(tuning: Tuning) -> Content | None:
     unread = len(tuning.found.unread)
     warnings = len(tuning.found.warnings) + len(tuning.labels.warnings)
     stale = len(tuning.labels.stale)
-    parts = [f"{count(unread, 'state')} unread"] if unread else []
+    parts = [f"{count(unread, 'state')} left out"] if unread else []
     parts += [count(warnings, "warning")] if warnings else []
     said = f"{', '.join(parts)} (f4, then p). " if parts else ""
     said += f"{count(stale, 'state')} with stale labels (f4, then r)." if stale else ""

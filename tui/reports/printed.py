@@ -10,15 +10,21 @@ from ...core.engine import Run
 from ...core.states import State
 from ...core.text import count, listed
 from ...core.tuning import Tuning
+from ..notices import overall_score
 from ..words import agreement, answer_text, money, one_line, option_name, printable
 
 _MOST_ROWS = 40
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # Rich would exit with 1, which here means that a gate failed
+
+
 def new_console() -> Console:
     # A log has no width, and must not have names cut to fit one.
     width = None if sys.stdout.isatty() else 200
-    return Console(markup=False, emoji=False, highlight=False, width=width)
+    return _Console(markup=False, emoji=False, highlight=False, width=width)
 
 
 def print_report(tuning: Tuning, run: Run) -> None:
@@ -29,6 +35,8 @@ def print_report(tuning: Tuning, run: Run) -> None:
     facts = [count(len(results.states), "state"), count(run.calls, "call")]
     facts += [money(run.cost)] if run.cost else []
     facts += [f"{results.total.unanswered:,} not judged"] if results.total.unanswered else []
+    facts += [f"{results.total.unread:,} unread"] if results.total.unread else []
+    facts += [score] if (score := overall_score(tuning)) else []
     facts += [f"{results.total.passed:,} pass"] if results.conditions else []
     console.print(" · ".join(facts) + "\n")
     _print_states(console, tuning)

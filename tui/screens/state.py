@@ -1,6 +1,6 @@
 """Pasting or editing one state, and trying the card on it before it is kept."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -12,6 +12,7 @@ from ...core.errors import CardtuneError
 from ...core.states import Content as StateContent
 from ...core.states import State
 from ...core.states.json_rows import parse_object
+from ...core.tuning import Tuning
 from ..line_ends import for_disk, for_editor
 from ..panes.bars import bars
 from ..panes.editor import SafeTextArea
@@ -29,6 +30,7 @@ class StateDialog(Dialog[bool]):
     def __init__(
         self,
         session: Session,
+        may_send: Callable[[Tuning], Awaitable[bool]],
         text: str,
         keep: Callable[[str, str], None],
         editing: str | None = None,
@@ -36,6 +38,7 @@ class StateDialog(Dialog[bool]):
         super().__init__(editing or "New state", "ctrl+r tries it · ctrl+s keeps it")
         self.box.add_class("wide", "tall")
         self._session = session
+        self._may_send = may_send
         self._original = text
         self._keep = keep
         self._editing = editing
@@ -84,6 +87,8 @@ class StateDialog(Dialog[bool]):
             return toned(
                 "No backend is ready. Keep the state, then choose one with ctrl+t.", "warn"
             )
+        if not await self._may_send(tuning):
+            return toned("Nothing was sent.", "muted")
         await session.run(tuning.replay, tuning.replay.missing([state]))
         judgment = tuning.replay.judgment(state)
         if failure := session.halt or judgment.error:

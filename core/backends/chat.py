@@ -1,0 +1,122 @@
+"""Chat models: for a card's own prompt, or for a judgment card's questions one at a time."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from ..answers import Call
+from ..cards import Card, Question
+from ..states import State
+from .base import Backend, CallFailed, Estimate, Loan, Reading, Reply, Request, Send, Transcript
+from .chat_wires import Wire
+from .faults import reply_object
+from .letters import NoLetter, read_letter, system_message, user_message
+from .pricing import guess_tokens, input_price
+from .prompted import answers_in, fields_of
+from .systemone_reply import usage
+from .transport import Transport
+
+_MALFORMED = (LookupError, TypeError, AttributeError)
+
+
+class Chat(Backend):
+    remote = True
+
+    def __init__(
+        self,
+        name: str,
+        model: str,
+        wire: Wire,
+        transport: Transport,
+        key_name: str,
+        limits: Mapping[str, float],
+    ) -> None:
+        self.name = name
+        self.model = model
+        self.endpoint = transport.endpoint
+        self._wire = wire
+        self._transport = transport
+        self._key_name = key_name
+        self._limits = limits
+        self._free_at = 0.0
+        self._price = input_price(None)
+
+    def ask(self, card: Card, question: Question) -> object:
+        if card.prompt is None:
+            return [self._lettered(card, question, ""), question.type, question.options]
+        # One prompt holds every question, so any change to it asks them all again.
+        reading = card.reply_format, question.name, question.field_type, list(question.scores or ())
+        return [self._prompted(card, {}), card.fields, reading]
+
+    def requests(self, card: Card, state: State, questions: Sequence[Question]) -> list[Request]:
+        if card.prompt is None:
+            return [Request((q,), self._lettered(card, q, state.text)) for q in questions]
+        return [Request(card.questions, self._prompted(card, fields_of(card, state)))]
+
+    @asynccontextmanager
+    async def connect(self, loan: Loan) -> AsyncIterator[Send]:
+        async with self._transport.connect(loan.stopped) as post:
+
+            async def send(state: State, request: Request) -> Reply:
+                if (wait := self._spend("input_tokens_per_minute", request.text)) > 0:
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(loan.stopped.wait(), wait)
+                reply = await post(state, request)
+                self._spend("output_tokens_per_minute", reply.text)
+                return reply
+
+            yield send
+
+    def read(self, card: Card, request: Request, reply: Reply) -> Reading:
+        data = reply_object(reply, self._key_name)
+        model = (
+            data["model"] if isinstance(data.get("model"), str) and data["model"] else self.model
+        )
+        try:
+            completion = self._wire.completion(data)
+            if card.prompt:
+                answers = answers_in(card, completion.transcript, model)
+            else:
+                (q,) = request.questions
+                answers = {q.name: read_letter(q, completion.transcript, completion.tokens, model)}
+        except _MALFORMED:
+            raise CallFailed(
+                "the reply is not a chat completion; check the base URL", reply
+            ) from None
+        except NoLetter as failure:
+            raise CallFailed(str(failure), reply) from None
+        tokens = completion.input_tokens, completion.output_tokens
+        return Reading(answers, model, *tokens, usage(data, "cost"))
+
+    def transcript(self, call: Call) -> Transcript | None:
+        try:
+            return self._wire.completion(json.loads(call.reply)).transcript
+        except (*_MALFORMED, ValueError, RecursionError):
+            return None
+
+    def estimate(self, request: Request) -> Estimate:
+        tokens = guess_tokens(request.text)
+        return Estimate(1, tokens, None if self._price is None else tokens * self._price)
+
+    def _prompted(self, card: Card, row: Mapping[str, object]) -> dict[str, Any]:
+        assert card.prompt and card.engine
+        settings = {**card.engine.generation, "user": card.engine.user}
+        return self._wire.body(self.model, card.prompt.messages(row), settings, card.prompt.schema)
+
+    def _lettered(self, card: Card, question: Question, state: str) -> dict[str, Any]:
+        messages = [
+            {"role": "system", "content": system_message(card, question)},
+            {"role": "user", "content": user_message(question, state)},
+        ]
+        return self._wire.short_body(self.model, messages)
+
+    def _spend(self, limit: str, text: str) -> float:
+        """Book this text against a token rate, and give the seconds until its turn."""
+        now = time.monotonic()
+        turn = max(self._free_at, now)
+        if self._limits.get(limit):
+            self._free_at = turn + 60 * guess_tokens(text) / self._limits[limit]
+        return turn - now

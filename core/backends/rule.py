@@ -1,0 +1,64 @@
+"""A regular expression as a judge. There is no model, but a pattern can still run for ever."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import asdict
+from typing import Any
+
+from ..answers import Call
+from ..cards import Card, Question
+from ..states import State
+from .base import Backend, CallFailed, Loan, Reading, Reply, Request, Send, Transcript
+from .prompted import answers_in, fields_of
+
+_SECONDS = 1
+
+
+class Regex(Backend):
+    name = endpoint = "rule"
+    model = "regex"
+
+    def ask(self, card: Card, question: Question) -> dict[str, Any]:
+        assert card.rule
+        return asdict(card.rule) | {"needs": card.fields}
+
+    def requests(self, card: Card, state: State, questions: Sequence[Question]) -> list[Request]:
+        assert card.rule
+        text = fields_of(card, state)[card.rule.field]
+        if not isinstance(text, str):
+            raise CallFailed(f"`{card.rule.field}` is not text")
+        return [Request(card.questions, asdict(card.rule) | {"text": text})]
+
+    @asynccontextmanager
+    async def connect(self, loan: Loan) -> AsyncIterator[Send]:
+        async def send(state: State, request: Request) -> Reply:
+            return Reply(rule_output(await asyncio.to_thread(_holds, request.body)))
+
+        yield send
+
+    def read(self, card: Card, request: Request, reply: Reply) -> Reading:
+        return Reading(answers_in(card, Transcript(reply.text), self.model), self.model)
+
+    def transcript(self, call: Call) -> Transcript | None:
+        return Transcript(call.reply)
+
+
+def rule_output(verdict: bool) -> str:
+    return f"judgment: {verdict}"
+
+
+def _holds(rule: Mapping[str, Any]) -> bool:
+    import regex  # it reads `re`'s patterns, and can be stopped
+
+    names = (flag.name for flag in re.RegexFlag if flag & rule["flags"] & ~re.DEBUG)
+    flags = sum(getattr(regex, str(name)) for name in names)
+    try:
+        apply = getattr(regex.compile(rule["pattern"], flags), rule["mode"])
+        found = apply(rule["text"], timeout=_SECONDS, concurrent=True)
+    except TimeoutError:
+        raise CallFailed(f"the pattern ran for over {_SECONDS} s; simplify it") from None
+    except regex.error as error:
+        raise CallFailed(f"the pattern does not compile ({error})") from None
+    return bool(found) != bool(rule["inverse"])

@@ -1,0 +1,82 @@
+"""The fields of a reply in JSON."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
+
+# A quote opens a string only where JSON allows one, so an apostrophe in prose is harmless.
+_TOKEN = re.compile(rf"""(?<=[{{\[,:])\s*+(?:{STRING}|(["']))|[{{}}]""", re.DOTALL)
+_OPENING = re.compile(r"""\{(?=\s*+(?:["'“]|\w++\s*+:))""")
+_BARE_NUMBER = re.compile(rf"({STRING})|(?<=:)\s*+([-+.\d][^,}}\]\n]*+(?:,\d+)*+)", re.DOTALL)
+_MENDED = 100_000  # characters; mending is slow, and no verdict is this long
+_DEEPEST = 6
+
+
+def oumi_fields(text: str) -> dict[str, Any]:
+    """As Oumi reads them: all from the first brace to the last must be one object."""
+    data = _load(text[text.find("{") : text.rfind("}") + 1])
+    return data if isinstance(data, dict) else {}
+
+
+def loose_fields(text: str, wanted: set[str], fold: Callable[[str], str]) -> dict[str, Any]:
+    """The `wanted` fields, if exactly one whole object has any."""
+    objects = list(_objects(text))
+    if None in objects:
+        return {}
+    found = [fields for o in objects if o and (fields := _within(_mend(o), wanted, fold, 0))]
+    return found[0] if len(found) == 1 else {}
+
+
+def _objects(text: str) -> Iterator[str | None]:
+    """Each outermost object, and None for one that is cut off."""
+    position = 0
+    while opening := _OPENING.search(text, position):
+        depth = 0
+        for token in _TOKEN.finditer(text, opening.start()):
+            depth += (token[0] == "{") - (token[0] == "}")
+            if depth == 0 or token[1]:
+                break
+        if depth:
+            yield None
+            return
+        position = token.end()
+        yield text[opening.start() : position]
+
+
+def _mend(text: str) -> object:
+    if (data := _load(text)) is not None or len(text) > _MENDED:
+        return data
+    import json_repair
+
+    # The library would read 75% as 75, so it is given such things as text.
+    quoted = _BARE_NUMBER.sub(lambda found: found[1] or json.dumps(found[2].strip()), text)
+    try:
+        return json_repair.loads(quoted)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _within(
+    data: object, wanted: set[str], fold: Callable[[str], str], depth: int
+) -> dict[str, Any]:
+    if isinstance(data, list) and len(data) == 1:
+        data = data[0]
+    if not isinstance(data, dict) or depth > _DEEPEST:
+        return {}
+    found = {fold(key): value for key, value in data.items() if fold(key) in wanted}
+    inner = [_within(v, wanted, fold, depth + 1) for k, v in data.items() if fold(k) not in wanted]
+    for name in wanted - found.keys():
+        values = [fields[name] for fields in inner if name in fields]
+        if len(values) == 1:
+            found[name] = values[0]
+    return found
+
+
+def _load(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None

@@ -1,0 +1,71 @@
+"""Prompt templates: Python's `{name}` placeholders, in text that may also hold literal JSON."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..errors import InputError
+
+_NAME = r"(?=[\w -]{0,99}[^\W\d])[\w -]{1,100}"
+_PLACEHOLDER = re.compile(rf"\{{({_NAME})(?:!([rsa]))?(?::((?:[^{{}}]?[<>^])?\d{{0,4}}s?))?\}}")
+_UNSUPPORTED = re.compile(r"\{[^\W\d]\w*+(?:(?:\.\w++|\[\w++\])++|:[\d,]*+(?:\.\d+[a-z%]?|[df]))\}")
+_BRACE = re.compile("[{}]")
+
+
+@dataclass(frozen=True)
+class Placeholder:
+    name: str
+    conversion: str | None
+    spec: str | None
+    written: str
+
+    def fill(self, value: object) -> str:
+        if self.conversion in ("r", "a"):
+            text = repr(value) if self.conversion == "r" else ascii(value)
+        elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
+            text = json.dumps(value, ensure_ascii=False)
+        else:
+            text = str(value)
+        return format(text, self.spec or "")
+
+
+@dataclass(frozen=True)
+class Template:
+    parts: tuple[str | Placeholder, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(p.name for p in self.parts if isinstance(p, Placeholder)))
+
+    def fill(self, values: Mapping[str, object]) -> str:
+        """Each value goes in once, so braces in data are safe. Unknown names stay as written."""
+        return "".join(
+            p if isinstance(p, str) else p.fill(values[p.name]) if p.name in values else p.written
+            for p in self.parts
+        )
+
+
+def parse_template(text: str, *, strict: bool = True) -> Template:
+    """A doubled brace is one brace, except where it closes two that were opened singly."""
+    parts: list[str | Placeholder] = []
+    opened_singly: list[bool] = []
+    position = 0
+    while brace := _BRACE.search(text, position):
+        at = brace.start()
+        parts.append(text[position:at])
+        if found := _PLACEHOLDER.match(text, at):
+            parts.append(Placeholder(found[1], found[2], found[3], found[0]))
+            position = found.end()
+            continue
+        if strict and (found := _UNSUPPORTED.match(text, at)):
+            remedy = "Name a whole field, as in {answer}, or double the braces to keep them"
+            raise InputError(f"the placeholder {found[0]} cannot be filled", remedy)
+        doubled = text.startswith(brace[0] * 2, at)
+        if brace[0] == "{":
+            opened_singly.append(not doubled)
+        elif opened_singly and opened_singly.pop():
+            doubled = False
+        parts.append(brace[0])
+        position = at + 1 + doubled
+    return Template(tuple(part for part in (*parts, text[position:]) if part))

@@ -1,0 +1,146 @@
+"""`cardtune judge dataset` and `judge conversations`: what `oumi judge` does."""
+
+import json
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...core.backends import backend_for, preview_backend
+from ...core.cards import Card, parse_card, read_card_text
+from ...core.cards.oumi.builtins import ALIASES, SCHEME, builtin_path, find_config
+from ...core.engine import Judgment, Replay
+from ...core.errors import CardtuneError, InputError
+from ...core.files import check_writable, write_text
+from ...core.states import Columns, State
+from ...core.states.dataset import read_dataset
+from ...core.store import Store
+from ..reports.oumi import Row, overall, print_table, row_of
+from ..words import printable
+from .dry_run import dry_run
+from .options import add_backend_options, choice_of, new_parser
+from .terminal import Exit, run_jobs, warn, warn_each
+
+_FAULT = 1  # Oumi's code for config, input and API errors
+_DESCRIPTION = """\
+Judge every row of a file with an Oumi judge. Any other --dotted.key VALUE overrides the config.
+An interrupted run resumes where it stopped."""
+_EXAMPLES = """
+    cardtune judge {kind} -c truthfulness --input rows.jsonl
+    cardtune judge {kind} -c my.yaml --input rows.jsonl --output judged.jsonl \\
+        --inference_config.model.model_name gpt-4o-mini
+"""
+
+
+def main(arguments: list[str]) -> int:
+    kind, *arguments = arguments
+    parser = _parser(kind)
+    arguments, overrides = _split_overrides(arguments, parser)
+    options = parser.parse_args(arguments)
+    if options.list:
+        for alias, name in ALIASES.items():
+            print(f"{alias:<26}{SCHEME}{builtin_path(name)}")
+        return Exit.DONE
+    if not (options.config and options.input):
+        parser.error("--config and --input are required")
+    try:
+        path = find_config(options.config)
+        card = parse_card(read_card_text(path), path, overrides=overrides)
+        rows = read_dataset(options.input, Columns(data=card.fields), chats=kind == "conversations")
+        return _judge(card, rows, options)
+    except CardtuneError as error:
+        warn(f"Error: {error}")
+        return _FAULT
+
+
+def _parser(kind: str) -> ArgumentParser:
+    parser = new_parser(f"judge {kind}", _DESCRIPTION, _EXAMPLES.format(kind=kind))
+    add = parser.add_argument
+    add("--config", "-c", help="a file, an oumi:// path, or a built-in name or alias")
+    add("--input", type=Path, metavar="FILE", help="JSONL, JSON, CSV or TSV")
+    add("--output", "--output-file", type=Path, metavar="FILE", help="JSONL, in place of the table")
+    add("--raw", "--display-raw-output", action="store_true", help="add replies to the table")
+    add("--list", action="store_true", help="list the built-in aliases")
+    add("--fresh", action="store_true", help="ask again, and reuse no kept answer")
+    add("--dry-run", action="store_true", help="print the requests, and stop")
+    add_backend_options(parser)
+    return parser
+
+
+def _split_overrides(
+    arguments: list[str], parser: ArgumentParser
+) -> tuple[list[str], list[tuple[str, str]]]:
+    ours, overrides = [], []
+    words = iter(arguments)
+    for word in words:
+        key, equals, given = word.partition("=")
+        if not (key.startswith("--") and "." in key):
+            ours.append(word)
+        elif (value := given if equals else next(words, None)) is None:
+            parser.error(f"{key} needs a value")
+        else:
+            overrides.append((key[2:], value))
+    return ours, overrides
+
+
+def _judge(card: Card, inputs: Sequence[State | InputError], options: Namespace) -> int:
+    states = [row for row in inputs if isinstance(row, State)]
+    if options.dry_run:
+        warn_each([row for row in inputs if isinstance(row, InputError)], "Error: ")
+        dry_run(card, preview_backend(card, choice_of(options)), states)
+        return Exit.DONE if len(states) == len(inputs) else _FAULT
+    backend = backend_for(card, choice_of(options))
+    if options.output and not _is_stream(options.output):
+        check_writable(options.output)
+    if backend.caveat:
+        warn(f"note: {backend.caveat}")
+
+    landed: dict[str, Judgment] = {}
+    with Store.open() as store:
+        replay = Replay(card, backend, store, reuse=not options.fresh)
+        _, halt = run_jobs(
+            replay, replay.missing(states), lambda j, _: landed.update({j.state.key: j})
+        )
+        if halt:
+            raise halt
+        rows = [_row(replay, row, landed) for row in inputs]
+    _name_trouble(replay, inputs, options.input)
+    _report(card, rows, options)
+    return _FAULT if any("error" in row.line for row in rows) else Exit.DONE
+
+
+def _row(replay: Replay, row: State | InputError, landed: dict[str, Judgment]) -> Row:
+    if isinstance(row, InputError):
+        return row_of(replay, None, row.cause)
+    judgment = landed.get(row.key) or replay.judgment(row)
+    return row_of(replay, judgment, judgment.error)
+
+
+def _name_trouble(replay: Replay, inputs: Sequence[State | InputError], path: Path) -> None:
+    failed, unread = [], []
+    for number, row in enumerate(inputs, 1):
+        place = f"row {number} ({path}:{row.line})"
+        if isinstance(row, InputError):
+            failed.append(f"{place}: {row.message}")
+        elif (judgment := replay.judgment(row)).error:
+            failed.append(f"{place}: {judgment.error}")
+        elif remarks := [a.remark for a in judgment.answers.values() if a.value is None]:
+            unread.append(f"{place}: {remarks[0]}")
+    warn_each(failed, "failed: ", most=200)
+    warn_each(unread, most=200)
+
+
+def _report(card: Card, rows: Sequence[Row], options: Namespace) -> None:
+    if options.output:
+        text = "".join(json.dumps(row.line) + "\n" for row in rows)
+        (Path.write_text if _is_stream(options.output) else write_text)(options.output, text)
+    print(overall(rows) if rows else "There are no rows to judge.")
+    if options.output:
+        print(printable(f"Results saved to {options.output}"))
+    elif rows:
+        print_table(card, rows, raw=options.raw)
+
+
+def _is_stream(path: Path) -> bool:
+    """Such as /dev/stdout, which is written to and never replaced."""
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))

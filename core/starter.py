@@ -11,6 +11,7 @@ from .states import find_states, states_places
 STARTER = """\
 ---
 # To say who the judge works for, add:  situation: {ref: about-us.md}
+# lint: ignore no-situation
 questions:
   complaint:
     type: noul  # yes or no; the other types are choice and score

@@ -51,9 +51,8 @@ def main(arguments: list[str]) -> int:
     else:
         for path, finding in found:
             print(printable(_line(path, finding)), flush=True)
-        warn(
-            f"{count(errors, 'error')}, {count(warnings, 'warning')} in {count(len(cards), 'card')}."
-        )
+        tally = f"{count(errors, 'error')} and {count(warnings, 'warning')}"
+        warn(f"{tally} in {count(len(cards), 'card')}.")
     return Exit.GATE_FAILED if errors or (warnings and options.strict) else Exit.DONE
 
 

@@ -1,10 +1,11 @@
 """What is wrong with a card's kept states and their labels."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ...backends.pricing import guess_tokens
-from ...states import THIN, State
+from ...states import THIN, Content, State
 from ...states.label_values import read_label
 from ...states.labels import Labels
 from ...text import compact, count, length, listed
@@ -18,8 +19,6 @@ _BBX_LENGTH = 60_000
 _ITEMS = 20  # the largest batch that bbx takes unless told otherwise
 _EMAIL = re.compile(r"\be-?mails?\b(?! address)", re.IGNORECASE)
 _HEADERLESS = re.compile(r"\b(?:body|text|subject|subject line) of\b|\bheaders\b", re.IGNORECASE)
-_FROM = re.compile(r'from"?:|sender"?:')
-_TO = re.compile(r'to"?:|recipients?"?:')
 
 
 def state_findings(card: Card, states: Sequence[State], labels: Labels) -> Iterator[Finding]:
@@ -28,7 +27,7 @@ def state_findings(card: Card, states: Sequence[State], labels: Labels) -> Itera
     yield from _unknown_labels(card, labels)
     if card.rule:
         return
-    texts = [state.text for state in states]
+    texts = [_rough_text(state.content) for state in states]
     lowered = [text.lower() for text in texts]
     if quoted := quoted_states(card, states, lowered):
         message = f"the card quotes {_named(list(quoted))}, so agreement there proves little"
@@ -45,6 +44,15 @@ def state_findings(card: Card, states: Sequence[State], labels: Labels) -> Itera
         if ids:
             message = f"{count(len(ids), 'state')} {fault}: {listed(ids, 3)}"
             yield Finding.of(code, state_line(card), message)
+
+
+def _rough_text(content: Content) -> str:
+    """`State.text`, but for the spacing and quotes of nested values, and much quicker."""
+    if isinstance(content, str):
+        return content
+    if len(content) == 1:
+        return str(*content.values())
+    return "\n".join([f"{name}: {value}" for name, value in content.items()])
 
 
 def _named(ids: Sequence[str]) -> str:
@@ -68,11 +76,8 @@ def _missing_fields(card: Card, states: Sequence[State]) -> Iterator[Finding]:
 
 
 def _conflicts(card: Card, states: Sequence[State], labels: Labels) -> Iterator[Finding]:
-    first = {state.hash: state for state in states}
-    if len(first) == len(states):
-        return
-    repeated = {state.hash for state in states if first[state.hash] is not state}
-    copies = [state for state in states if state.hash in repeated]
+    times = Counter(state.hash for state in states)
+    copies = [state for state in states if times[state.hash] > 1]
     pairs: dict[str, str] = {}
     lines = []
     for question in card.questions:
@@ -130,11 +135,13 @@ def _headerless(card: Card, states: Sequence[State], lowered: Sequence[str]) -> 
     opening = " ".join(card.body.split()).partition(". ")[0]
     if not _EMAIL.search(opening) or _HEADERLESS.search(opening):
         return []
-    return [
-        state.id
-        for state, text in zip(states, lowered, strict=True)
-        if not (_FROM.search(text) and _TO.search(text))
-    ]
+    return [s.id for s, text in zip(states, lowered, strict=True) if not _has_headers(text)]
+
+
+def _has_headers(text: str) -> bool:
+    """As header lines, front matter, fields or the keys of a nested object."""
+    sender = "from:" in text or "from':" in text or 'from":' in text or "sender:" in text
+    return sender and ("to:" in text or "to':" in text or 'to":' in text or "recipient" in text)
 
 
 def _crowded(states: Sequence[State]) -> list[str]:

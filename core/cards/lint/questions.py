@@ -10,9 +10,10 @@ from .places import state_line
 # Patterns that look for something wanted are generous: a miss here is a false alarm.
 _ENGLISH = re.compile(r"\b(?:the|and|this|that|with|does)\b", re.IGNORECASE)
 _SAYS_STATE = re.compile(
-    r"\b(?:states?|inputs?|below|following|attached|given|shown"
-    r"|you(?:'ll|'re| will| are)? (?:see|get|read|receiv|look|review)\w*"
-    r"|(?:this|here|it|these|they) (?:is|are)"
+    r"\b(?:(?:state|input|text|json|object|record|row|entry|item|file|document|page|note|message"
+    r"|e-?mail|comment|post|review|ticket|report|transcript|conversation|response|result)s?"
+    r"|below|following|given|shown|judg(?:e|ing) (?:an?|one|each)|(?:this|here|it|these) (?:is|are)"
+    r"|you(?:'ll|'re| will| are)? (?:see|get|read|receiv|look)\w*"
     r"|(?:each|every|the) (?:[\w-]+ ){1,3}(?:is (?:an?|one|the)|holds|contains|comes from))\b"
     r"|^(?:an?|one) |\b(?:this|these|an?|one) (?:[\w-]+ ){1,3}(?:from|sent|written|posted)\b"
 )
@@ -21,12 +22,14 @@ _NEGATIVE = re.compile(
     r"|(?:[,;(.:]|\bbut|\band) (?:not|never|nor)\b|\(not\b|\b(?:is|are)(?: not|n't)(?:[.;,]|$)"
     r"|\b(?:exclud|except|ignor|disregard|unless|rather than|instead|as opposed to|other than"
     r"|even (?:if|when|though)|merely|regardless|belongs? (?:to|in|under)|go(?:es)? (?:to|under)"
-    r"|counts? as|only (?:if|when))"
+    r"|counts? (?:as|here)|only (?:if|when)|irrelevant|despite)"
+    r"|[.;] [^.;]{0,120}(?:\bnot|n['’]t|\ba no)\b"  # a denial that follows the description
 )
+_BODY_NEGATIVE = re.compile(r"(?:not|n['’]t|never) (?:count|qualif)|\b(?:exclud|ignor|disregard)")
 _NEAR_MISS = re.compile(r"\b(?:includ\w+|such as|for example|e\.g|only|just|even|but)\b")
 _COUNTER_NAME = re.compile(
     r"\b(?:none|others?|neither|no|not|non|nothing|else|unrelated|irrelevant|neutral|general"
-    r"|misc\w*|off topic|out of scope|n a|ignore|skip|ok|fine|safe|clean|normal)\b"
+    r"|misc\w*|off topic|out of scope|n a|ignore|skip|allow|keep|ok|fine|safe|clean|normal)\b"
 )
 _COUNTER_TEXT = re.compile(
     r"\b(?:none of|(?:any|every|some)thing else|any other|all other|no other|neither|otherwise"
@@ -65,7 +68,7 @@ def question_findings(card: Card) -> Iterator[Finding]:
         message = "the body does not say what the state is"
         yield Finding.of("state-unexplained", state_line(card), message)
     has_noul = any(question.type == "noul" for question in card.questions)
-    body_excludes = bool(_NEGATIVE.search(body))
+    body_excludes = bool(_BODY_NEGATIVE.search(body))
     for question in card.questions:
         criteria = [_plain(text) for text in question.criteria]
         faults = list(_shape(question, criteria, asked_in_body=len(card.questions) == 1))
@@ -73,7 +76,7 @@ def question_findings(card: Card) -> Iterator[Finding]:
             if not has_noul:
                 faults += [("pointer-choice", "points at an item even when none qualifies")]
         elif english:
-            # Criteria that say nothing yet have a finding of their own.
+            # Criteria with a worse fault are to be rewritten first.
             if not (faults or body_excludes or _has_negatives(question, criteria)):
                 faults += [("no-negatives", "never says what does not count")]
             faults += _ways_out(question, criteria)

@@ -44,7 +44,8 @@ _FREE_TEXT = re.compile(
 _TWO = re.compile(
     rf"\b(?:and|also),? {_ASKS} (?:it|they|he|she|there)\b(?=[^.?]{{0,200}}\?)"
     rf"|, and (?:{_ASKS} (?:the|this)|if so|how|which|what)\b(?=[^.?]{{0,200}}\?)"
-    rf"|(?<=\? )(?:and |also,? )?(?:{_ASKS}|how|which|what) [^.?]{{1,200}}\?|\band whether\b"
+    rf"|(?<=\? )(?:and |also,? )?(?:{_ASKS}|how|which|what) [^.?]{{1,200}}"
+    r"(?<!in other words)(?<!that is)\?|\band whether\b"
 )
 _LINKED = re.compile(
     r"\b(?:(?:previous|preceding) question|question above|your (?:previous|earlier) answer"

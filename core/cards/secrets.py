@@ -1,8 +1,17 @@
 """An Oumi config may hold its API key, which must reach neither the store nor a screen."""
 
 import re
+from collections import Counter
 
-_KEY = re.compile(r"""(\bapi_key["']?[ \t]*:[ \t]*["']?)(?!(?:null|~)(?![^\s,}]))([^\s"',}#]+)""")
+_KEY = re.compile(
+    r"""(\bapi_key["']?[ \t]*+:[ \t]*+
+    (?:[&!]\S{0,99}+[ \t]*+){0,2}+  # an anchor or a tag
+    (?:(?:[|>][-+\d]*+)?+[ \t]*+(?:\#.{0,999}+)?+\r?\n  # the value is on a later line,
+        \s++(?!\S++(?<=:)|-\s))?+  # unless that is the next setting
+    ["']?+)
+    (?!(?:null|~)(?![^\s,}]))([^\s"',}\#|>][^\s"',}]*+)""",
+    re.VERBOSE,
+)
 _HIDDEN = "KEY-NOT-KEPT"
 
 
@@ -11,11 +20,24 @@ def without_keys(text: str) -> str:
 
 
 def with_keys(kept: str, saved: str) -> str:
-    """A text from the store, given back the key of the file as it is saved."""
-    found = _KEY.search(saved)
-    return kept.replace(_HIDDEN, found[2]) if found else kept
+    """A text from the store, given back the keys of the file as it is saved."""
+    keys, places = list(_KEY.finditer(saved)), list(_KEY.finditer(kept))
+    # A prompt may say `api_key:` too, and the real key must never be put there.
+    if len(keys) == len(places):
+        given = {place.start(): key[2] for place, key in zip(places, keys, strict=True)}
+    else:
+        leads = Counter(map(_lead, places))
+        by_lead = {_lead(key): key[2] for key in keys if leads[_lead(key)] == 1}
+        given = {place.start(): by_lead.get(_lead(place), _HIDDEN) for place in places}
+    return _KEY.sub(lambda at: at[1] + (given[at.start()] if at[2] == _HIDDEN else at[2]), kept)
 
 
 def masked(line: str) -> str:
     """The same length, for an editor."""
     return _KEY.sub(lambda found: found[1] + "•" * len(found[2]), line)
+
+
+def _lead(found: re.Match[str]) -> str:
+    """Its line, up to the value."""
+    before = found.string[max(found.start() - 200, 0) : found.start()]
+    return before.rpartition("\n")[2] + found[1]

@@ -32,7 +32,8 @@ def find_config(value: str) -> Path:
         return _fetched(builtin_path(ALIASES[value]))
     if value.lower().startswith(SCHEME):
         return _fetched(value[len(SCHEME) :])
-    if os.path.exists(value) or value.lower().endswith((".yaml", ".yml")):
+    is_file = os.path.exists(value) and not os.path.isdir(value)
+    if is_file or value.lower().endswith((".yaml", ".yml")):
         return Path(value)
     return _fetched(builtin_path(value))
 

@@ -59,7 +59,7 @@ def _prompted(card: Card, root: Block, params: Block) -> Card:
     passages = [
         passage_of(params.set[key], card.text, kind)
         for key, kind in _PROSE.items()
-        if key in params.set
+        if key in params.set and params.set[key].line  # an override is no passage of the file
     ]
     questions, aggregation = [simple_question(params)], None
     if "rubric_judge_params" in root.set:
@@ -98,7 +98,9 @@ def _criteria(
     rubric: Block, aggregation: str, source: str, passages: list[Passage]
 ) -> list[Question]:
     described = rubric_questions(rubric)
-    passages += [passage_of(node, source, "criterion", q.name) for q, node in described]
+    passages += [
+        passage_of(node, source, "criterion", q.name) for q, node in described if node.line
+    ]
     if aggregation == "weighted_mean" and not any(q.weight for q, _ in described):
         raise rubric.node.fault("every weight is 0", "Give one criterion a weight above 0")
     return [question for question, _ in described]
@@ -128,7 +130,7 @@ def _templates(params: Block) -> tuple[str | None, Template]:
     node.string()
     try:
         if variables:
-            system = system and parse_template(system, strict=False).fill(variables)
+            system = parse_template(system or "", strict=False).fill(variables) or None
             text = parse_template(text).fill(variables)
         template = parse_template(text)
     except InputError as error:

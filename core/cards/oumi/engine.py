@@ -42,6 +42,8 @@ def read_engine(root: Block) -> tuple[Engine, str]:
 
     generation = config.block("generation", f"{_GENERATION_NUMBERS} {_GENERATION_OTHERS}".split())
     settings = {key: node.plain() for key, node in generation.set.items()}
+    if stops := generation.set.get("stop_strings"):
+        settings["stop_strings"] = [text_of(node) for node in stops.items()]
     for key in _GENERATION_NUMBERS.split():
         if (number := generation.number(key)) is not None:
             settings[key] = int(number) if key in _WHOLE else number

@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
+WHOLE_STRING = rf"(?<=[:\[,])\s*+{STRING}(?=\s*+[,}}\]])"
 
+_KEY = r"""(?:["'“][^"'”\n]{0,200}+["'”]|\w++)\s*+:"""
 # A quote opens a string only where JSON allows one, so an apostrophe in prose is harmless.
 _TOKEN = re.compile(rf"""(?<=[{{\[,:])\s*+(?:{STRING}|(["']))|[{{}}]""", re.DOTALL)
-_OPENING = re.compile(r"""\{(?=\s*+(?:["'“]|\w++\s*+:))""")
-_BARE_NUMBER = re.compile(rf"({STRING})|(?<=:)\s*+([-+.\d][^,}}\]\n]*+(?:,\d+)*+)", re.DOTALL)
-_MENDED = 100_000  # characters; mending is slow, and no verdict is this long
+_OPENING = re.compile(rf"\{{(?=\s*+{_KEY})")
+_UNQUOTED = rf"""(?!["'“{{\[])(?:[^,}}\]\n]|,(?!\s*+(?:{_KEY}|[}}\]])))*+"""
+_BARE = re.compile(rf"{WHOLE_STRING}|([{{,]\s*+{_KEY})\s*+({_UNQUOTED})", re.DOTALL)
+_LITERALS = {"true": True, "false": False, "null": None, "none": None, "": None}
 _DEEPEST = 6
 
 
@@ -47,16 +50,22 @@ def _objects(text: str) -> Iterator[str | None]:
 
 
 def _mend(text: str) -> object:
-    if (data := _load(text)) is not None or len(text) > _MENDED:
+    if (data := _load(text)) is not None:
         return data
     import json_repair
 
-    # The library would read 75% as 75, so it is given such things as text.
-    quoted = _BARE_NUMBER.sub(lambda found: found[1] or json.dumps(found[2].strip()), text)
     try:
-        return json_repair.loads(quoted)
+        return json_repair.loads(_BARE.sub(_quoted, text))
     except (ValueError, RecursionError):
         return None
+
+
+def _quoted(found: re.Match[str]) -> str:
+    """The library would read 75% as 75 and `true or false` as true, so it is given them as text."""
+    if found[1] is None:
+        return found[0]
+    bare = found[2].strip()
+    return found[1] + json.dumps(_LITERALS.get(bare.lower(), bare))
 
 
 def _within(

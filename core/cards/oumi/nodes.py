@@ -88,7 +88,7 @@ def number_of(node: Node, low: float = -math.inf) -> float:
 def overridden(root: Node, overrides: Sequence[tuple[str, str]]) -> Node:
     for key, value in overrides:
         try:
-            parsed = parse_yaml(f"value: {value}").mapping()["value"]
+            parsed = parse_yaml(f"value: {value}").mapping(["value"])["value"]
         except InputError:
             parsed = Node(value, 0, 0, 0, value)
         root = _with(root, re.findall(r"[^.\[\]]+", key), parsed, key)
@@ -97,7 +97,7 @@ def overridden(root: Node, overrides: Sequence[tuple[str, str]]) -> Node:
 
 def _with(node: Node | None, path: list[str], value: Node, key: str) -> Node:
     if not path:
-        return replace(value, line=0, start=0, end=0, key=Node(key, 0, 0, 0, key))
+        return replace(_placeless(value), key=Node(key, 0, 0, 0, key))
     step, node = path[0], node or Node({}, 0, 0, 0, key=Node(key, 0, 0, 0, key))
     if isinstance(node.value, list):
         if not (step.isdecimal() and int(step) < len(node.value)):
@@ -107,6 +107,16 @@ def _with(node: Node | None, path: list[str], value: Node, key: str) -> Node:
         return replace(node, value=items)
     entries = {} if node.value is None else _merged(node)
     return replace(node, value=entries | {step: _with(entries.get(step), path[1:], value, key)})
+
+
+def _placeless(node: Node) -> Node:
+    """On line 0, since an override is nowhere in the file."""
+    value = node.value
+    if isinstance(value, dict):
+        value = {name: _placeless(child) for name, child in value.items()}
+    elif isinstance(value, list):
+        value = [_placeless(child) for child in value]
+    return Node(value, 0, 0, 0, node.written, node.style, node.key and _placeless(node.key))
 
 
 def _merged(node: Node) -> dict[str, Node]:

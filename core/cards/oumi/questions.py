@@ -3,7 +3,7 @@
 import re
 
 from ...yaml_tree import Node
-from ..model import NO, YES, Question, QuestionType
+from ..model import NO, YES, Departure, Question, QuestionType
 from .nodes import Block, number_of, text_of
 
 JUDGMENT = "judgment"
@@ -39,12 +39,15 @@ def rubric_questions(rubric: Block) -> list[tuple[Question, Node]]:
             raise named.fault(f"two criteria are named `{name}`", "Rename one")
         explanation = f"{name}_explanation" if block.flag("include_explanation", True) else None
         weight = block.number("weight", low=0)
+        description.string()
+        if (scores := block.set.get("judgment_scores")) and scores.value == {}:
+            block.departures.append(Departure(scores.line, "Oumi refuses empty judgment_scores"))
         question = _question(
             block,
             name,
             explanation,
             nullable=True,
-            instructions=(description.string().strip(),),
+            instructions=(text_of(description).strip(),),
             weight=1.0 if weight is None else weight,
         )
         found[name] = question, description

@@ -6,7 +6,6 @@ What cannot be read is None, with a reason: never a no, and never a pass.
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...states.label_values import TRUTH, number_text
@@ -16,12 +15,12 @@ from .wording import output_keys
 
 _THINK = r"(?P<open><think(?:ing)?>)|(?P<close></think(?:ing)?>)"
 _CLOSE = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
-_QUOTED_IN_JSON = rf"(?<=[:\[,])\s*+{json_reply.STRING}(?=\s*+[,}}\]])"
-_CDATA = re.compile(r"<!\[CDATA\[(.*)\]\]>", re.DOTALL)
+_CDATA = re.compile(r"<!\[CDATA\[((?:(?!\]\]>).)*+)\]\]>", re.DOTALL)
 _WRAPPED = re.compile(r"<(\w+)>(.*)</\1>", re.DOTALL)
 _DRESSING = " \t\r\n\xa0*_`'\"“”‘’«»„"
 _FINAL = ".!,;:。！"
 _LONGEST_VERDICT = 1000
+_LONGEST_MENDED = 100_000  # characters outside reasoning; a second look at more would be slow
 
 
 @dataclass(frozen=True)
@@ -45,14 +44,15 @@ def read_output(card: Card, raw: str) -> Output:
     if card.rule:
         return Output({}, {card.questions[0].name: Verdict(TRUTH[raw.split()[-1].lower()])})
     keys = output_keys(card.questions)
-    text = _without_reasoning(raw, card.reply_format, keys).strip()
+    text = _without_reasoning(raw, card).strip()
     if card.reply_format == "raw":
         return Output({}, {q.name: _bare(q, text) for q in card.questions})
 
     reader = json_reply if card.reply_format == "json" else xml_reply
     fields = reader.oumi_fields(text)
     parsed = {name: str(value) for name, value in fields.items()}
-    if missing := [key for key in keys if key not in fields]:
+    missing = [key for key in keys if key not in fields]
+    if missing and len(text) <= _LONGEST_MENDED:
         loose = reader.loose_fields(text, {*map(_fold, keys)}, _fold)
         fields |= {key: loose[_fold(key)] for key in missing if _fold(key) in loose}
     verdicts = {q.name: _verdict(q, fields, card.reply_format, text) for q in card.questions}
@@ -61,13 +61,15 @@ def read_output(card: Card, raw: str) -> Output:
     return Output(parsed, verdicts)
 
 
-def _without_reasoning(raw: str, reply_format: str | None, keys: Sequence[str]) -> str:
+def _without_reasoning(raw: str, card: Card) -> str:
     """A think tag inside a field's text is evidence, and stays."""
     if "think" not in raw.lower():
         return raw
-    quoted = _QUOTED_IN_JSON
-    if reply_format == "xml":
-        quoted = rf"<(?P<key>{'|'.join(keys)})>(?:(?!</?(?P=key)>).)*+</(?P=key)>"
+    quoted = json_reply.WHOLE_STRING
+    if card.reply_format == "xml":
+        verdicts = {q.name for q in card.questions if q.type != "text"}
+        prose = "|".join(k for k in output_keys(card.questions) if k not in verdicts) or "(?!)"
+        quoted = rf"<(?P<key>{prose})(?:\s[^<>]*+)?>(?:(?!</?(?P=key)\b).)*+</(?P=key)>"
     scanner = re.compile(f"{_THINK}|{quoted}", re.IGNORECASE | re.DOTALL)
     kept: list[str] = []
     position = 0
@@ -87,12 +89,12 @@ def _without_reasoning(raw: str, reply_format: str | None, keys: Sequence[str]) 
 def _verdict(
     question: Question, fields: dict[str, object], reply_format: str | None, text: str
 ) -> Verdict:
-    explanation = _text(fields.get(question.explanation_key or ""))
+    explanation = _text(fields.get(question.explanation_key or ""), reply_format)
     given = fields.get(question.name)
     if isinstance(given, dict):  # {"correct": {"judgment": "Yes"}}
         inner = {_fold(key): value for key, value in given.items()}
         given = inner.get(_fold(question.name), inner.get("judgment", given))
-    written = _text(given)
+    written = _text(given, reply_format)
     if written is None:
         shape = str(reply_format).upper()
         reason = f"no `{question.name}` is in the reply's {shape}" if text else "the reply is empty"
@@ -104,7 +106,7 @@ def _verdict(
 
 def _bare(question: Question, text: str) -> Verdict:
     value, label = _value(question, text)
-    if label is None and (value is None or question.type == "text"):
+    if "</" in text or (label is None and (value is None or question.type == "text")):
         return Verdict(reason="a RAW reply is read only if it is a bare yes, no, number or label")
     return Verdict(value, label, reason="" if value else f"`{label}` is not {_expected(question)}")
 
@@ -132,11 +134,12 @@ def _number(text: str, *, whole: bool) -> str | None:
         return None
 
 
-def _text(value: object) -> str | None:
+def _text(value: object, reply_format: str | None) -> str | None:
     if value is None:
         return None
     text = str(value).strip()
-    return found[1].strip() if (found := _CDATA.fullmatch(text)) else text
+    found = _CDATA.fullmatch(text) if reply_format == "xml" else None
+    return found[1].strip() if found else text
 
 
 def _undressed(text: str) -> str:

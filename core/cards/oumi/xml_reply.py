@@ -32,13 +32,12 @@ def _elements(
     text: str, tag: re.Pattern[str], fold: Callable[[str], str]
 ) -> Iterator[tuple[str, str]]:
     """Left to right, each up to its nearest closing tag. One that is never closed is skipped."""
-    tags = list(tag.finditer(text))
     closings = defaultdict(list)
-    for found in tags:
+    for found in tag.finditer(text):
         if found[1]:
             closings[fold(found[2])].append(found.span())
     position = 0
-    for found in tags:
+    for found in tag.finditer(text):
         if found[1] or found.start() < position:
             continue
         spans = closings[name := fold(found[2])]

@@ -81,7 +81,7 @@ class OpenAI:
     def completion(self, data: Mapping[str, Any]) -> Completion:
         choice = data["choices"][0]
         message = choice["message"]
-        content = message.get("content") or message.get("refusal") or ""
+        content = message.get("content") or ""
         reasoning = message.get("reasoning_content") or message.get("reasoning") or ""
         return Completion(
             Transcript(

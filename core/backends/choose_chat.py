@@ -52,9 +52,9 @@ def chat_backend(name: str, card: Card, choice: Choice, *, sending: bool) -> Cha
     wire = Anthropic() if name == "anthropic" else OpenAI(host, engine.name == "OPENAI")
     key_name = "api_key" if engine.key else variable or "the key"
     chat = Chat(name, model, wire, Transport(url, headers, key, policy), key_name, limits)
-    chat.concurrency = (
-        choice.concurrency or min(int(limits.get("num_workers", 0)), 200) or CONCURRENCY
-    )
+    # A pause was written for Oumi's one worker, and more would multiply the rate that it allows.
+    workers = int(limits.get("num_workers", 0)) or (1 if policy.pause else CONCURRENCY)
+    chat.concurrency = choice.concurrency or min(workers, 200)
     place = urlsplit(public_url(url)).netloc
     if key and not engine.key and not choice.base_url and place not in _KNOWN:
         chat.stranger = f"{variable} to {place}"
@@ -71,7 +71,7 @@ def _host(card: Card, engine: Engine, choice: Choice, sending: bool) -> Host:
                 " Ollama, and pass --base-url http://localhost:8000/v1"
             )
             raise Unconfigured(f"cardtune does not run the engine {engine.name} itself", remedy)
-        return Host(key_variable="OPENAI_API_KEY")
+        return Host(key_variable="OPENAI_API_KEY", limit_key="max_tokens")
     if engine.name not in HOSTS:
         remedy = suggest(engine.name, [*HOSTS, "ANTHROPIC"])
         raise CardError(f"`{engine.name}` is not an engine", remedy, card.path, engine.line)

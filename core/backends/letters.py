@@ -53,7 +53,7 @@ def read_letter(question: Question, said: Transcript, tokens: Sequence[Any], mod
     first = next((token for token in tokens if token["token"].strip(_DRESSING)), None)
     if first and first.get("top_logprobs") and len(options) <= _MOST_LETTERS:
         return _from_logprobs(question, options, first["top_logprobs"], model)
-    found = re.match(r"[\s*_`'\"(]*(?:(?:Answer|Option):?\s*)?(\w+)(?![ ]+[a-z])", said.text)
+    found = re.match(r"[\s*_`'\"(]*(?:(?:Answer|Option):?\s*)?(\w++)(?![ ]+[a-z])", said.text)
     if not (found and found[1] in options):
         why = "it was still reasoning" if said.reasoning else f"it said {said.text[:40]!r}"
         raise NoLetter(f"the model named no option: {why}")

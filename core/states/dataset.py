@@ -1,8 +1,12 @@
 """A batch job's rows, each in its place, whether or not it can be read."""
 
+import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ..errors import InputError
+from ..files import replacing
+from .json_rows import Rows, bounded_lines
 from .model import Columns, State
 from .rows import state_of
 from .table import table_rows
@@ -12,14 +16,39 @@ _SHAPE = 'Write it as {"messages": [a user message, an assistant message]}'
 
 def read_dataset(path: Path, columns: Columns, *, chats: bool) -> list[State | InputError]:
     rows: list[State | InputError] = []
-    for line, row in table_rows(path, columns):
+    for line, row in _rows(path, columns):
         try:
             if isinstance(row, InputError):
-                raise row
-            rows.append(state_of(_exchange(row, path, line) if chats else row, columns, path, line))
+                raise InputError(row.cause, row.remedy, path, row.line)
+            rows.append(_state(_exchange(row, path, line) if chats else row, columns, path, line))
         except InputError as error:
             rows.append(error)
     return rows
+
+
+def _rows(path: Path, columns: Columns) -> Rows:
+    if os.path.isfile(path) and not path.is_relative_to("/dev"):
+        yield from table_rows(path, columns)
+        return
+    # A table is read more than once, which a pipe does not allow.
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, f"rows{path.suffix}")
+        with replacing(copy) as file:
+            file.writelines(bounded_lines(path))
+        try:
+            yield from table_rows(copy, columns)
+        except InputError as error:
+            raise InputError(error.cause, error.remedy, path, error.line) from None
+
+
+def _state(row: object, columns: Columns, path: Path, line: int) -> State:
+    try:
+        return state_of(row, columns, path, line)
+    except InputError:
+        # Oumi judges an empty response, and ignores whatever else the row holds.
+        if isinstance(row, dict) and row.keys() >= set(columns.data):
+            return State.of({name: row[name] for name in columns.data}, path=path, line=line)
+        raise
 
 
 def _exchange(row: object, path: Path, line: int) -> dict[str, str]:

@@ -133,12 +133,21 @@ def _name_trouble(replay: Replay, inputs: Sequence[State | InputError], path: Pa
 def _report(card: Card, rows: Sequence[Row], options: Namespace) -> None:
     if options.output:
         text = "".join(json.dumps(row.line) + "\n" for row in rows)
-        (Path.write_text if _is_stream(options.output) else write_text)(options.output, text)
+        (_pour if _is_stream(options.output) else write_text)(options.output, text)
     print(overall(rows) if rows else "There are no rows to judge.")
     if options.output:
         print(printable(f"Results saved to {options.output}"))
     elif rows:
         print_table(card, rows, raw=options.raw)
+
+
+def _pour(stream: Path, text: str) -> None:
+    try:
+        stream.write_text(text)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write it ({error.strerror})", "Name a file", stream) from None
 
 
 def _is_stream(path: Path) -> bool:

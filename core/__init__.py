@@ -5,7 +5,9 @@ from .backends import Backend
 from .cards import Card, Question, load_card
 from .engine import Judgment
 from .errors import BackendError, CardError, CardtuneError, InputError, StoreError
-from .library import choose_backend, decide, judge, judge_async, load_states
+from .findings.ledger import Fold, fold_ledger
+from .library import choose_backend, decide, judge, judge_async, load_states, measure_judgments
+from .measure.measures import Measures
 from .states import State
 
 __all__ = [
@@ -16,15 +18,19 @@ __all__ = [
     "Card",
     "CardError",
     "CardtuneError",
+    "Fold",
     "InputError",
     "Judgment",
+    "Measures",
     "Question",
     "State",
     "StoreError",
     "choose_backend",
     "decide",
+    "fold_ledger",
     "judge",
     "judge_async",
     "load_card",
     "load_states",
+    "measure_judgments",
 ]

@@ -29,6 +29,8 @@ class Answer:
     explanation: str | None = None
     label: str | None = None
     """Which of the question's score labels the reply gave."""
+    state_read: float = 1.0
+    """The share of the state that the model had room for."""
 
     @property
     def distribution(self) -> Mapping[str, float]:
@@ -55,8 +57,8 @@ class Answer:
         return ranked[0] - ranked[1] if len(ranked) > 1 else 1.0
 
 
-Pair: TypeAlias = tuple[str, Answer]
-"""A label and the answer that it judges."""
+Pair: TypeAlias = tuple[str, Answer, int]
+"""A label, the answer that it judges, and how many states have the two."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -158,6 +158,8 @@ def _misfit(c: Condition, question: Question) -> tuple[str, str] | None:
         return f"a {kind} has no options to name", f"Test `{name}` itself"
     if c.equals is not None and (c.option is not None or (kind == "noul" and question.criteria)):
         return "a probability cannot be tested with `is` or --choice", f"Use --min {c.key}=0.5"
+    if bounds and question.field_type and (kind == "noul" or c.option is not None):
+        return "this judge gives no probabilities", f"Use --choice {name}={c.option or 'true'}"
     if bounds and c.option is None and kind in ("choice", "text"):
         return f"a {kind} has no number of its own", f"Use --choice {name}=OPTION"
     for named in (c.option, c.equals):

@@ -4,12 +4,14 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from .answers import Answer, Call
 from .backends import Backend, Estimate, Request
 from .backends.base import Abandoned, CallFailed, Loan, Send
 from .cards import Card, Question
 from .errors import BackendError, CardtuneError
+from .findings.tool_result import LOST
 from .states import State
 from .store import Ask, Kept, Store
 from .text import digest
@@ -40,13 +42,24 @@ class Judgment:
 class Replay:
     """One backend's answers to one revision of a card: those kept, and those that runs add."""
 
-    def __init__(self, card: Card, backend: Backend, store: Store, *, reuse: bool = True) -> None:
+    def __init__(
+        self,
+        card: Card,
+        backend: Backend,
+        store: Store,
+        *,
+        reuse: bool = True,
+        beside: Sequence["Replay"] = (),
+    ) -> None:
+        """Where this and one `beside` it ask the same, an answer to either is one to both."""
         self.card = card
         self.backend = backend
         self.store = store
         self.asks = asks_of(card, backend)
-        self.kept = {
-            name: store.kept(ask) if reuse else Kept({}, {}) for name, ask in self.asks.items()
+        shared = {ask: other.kept[name] for other in beside for name, ask in other.asks.items()}
+        self.kept: dict[str, Kept] = {
+            name: shared.get(ask) or (store.kept(ask) if reuse else Kept({}, {}))
+            for name, ask in self.asks.items()
         }
         self.failures: dict[str, str] = {}
         """Why the last attempt failed, by state key. A failure is never reused."""
@@ -70,8 +83,7 @@ class Replay:
         return list(dict(filter(None, found)).values())
 
     def requests(self, job: Job) -> list[Request]:
-        """Raises CallFailed if the state cannot be put into a request."""
-        return self.backend.requests(self.card, job.state, job.questions)
+        return requests_for(self.card, self.backend, job.state, job.questions)
 
     def afresh(self, states: Sequence[State]) -> list[Job]:
         return [Job(state, self.card.questions) for state in states]
@@ -90,6 +102,10 @@ class Replay:
             ]
         return jobs
 
+    def still_missing(self, jobs: Sequence[Job]) -> list[Job]:
+        """Less those that another run has answered since they were planned."""
+        return [j for j in jobs if not all(self.answer(j.state, q.name) for q in j.questions)]
+
     def estimate(self, jobs: Sequence[Job]) -> Estimate:
         sample = jobs[:: len(jobs) // _ESTIMATED + 1]
         total = Estimate()
@@ -107,6 +123,13 @@ class Replay:
         if done == 0:
             return states.keys() - kept.newest.keys()
         return {key for key in states if len(kept.earlier.get(key, ())) < done}
+
+
+Work: TypeAlias = tuple[Replay, Sequence[Job]]
+
+
+def estimate_of(work: Sequence[Work]) -> Estimate:
+    return sum((replay.estimate(jobs) for replay, jobs in work), Estimate())
 
 
 class Run:
@@ -199,6 +222,15 @@ class Run:
     def _halt(self, error: CardtuneError) -> None:
         self._fatal = self._fatal or error
         self.stop()
+
+
+def requests_for(
+    card: Card, backend: Backend, state: State, questions: Sequence[Question]
+) -> list[Request]:
+    """The one way to a request, for a call or a preview. Raises CallFailed if there is none."""
+    if state.lost:
+        raise CallFailed(LOST)
+    return backend.requests(card, state, questions)
 
 
 def asks_of(card: Card, backend: Backend) -> dict[str, Ask]:

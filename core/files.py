@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
@@ -90,6 +90,11 @@ def check_writable(path: Path) -> None:
 
     with suppress(Enough), replacing(path):
         raise Enough
+
+
+def refuse_to_overwrite(output: Path, inputs: Iterable[Path | None]) -> None:
+    if any(path and path.resolve() == output.resolve() for path in inputs):
+        raise InputError("this is also an input", "Name another file to write", output)
 
 
 def write_text(path: Path, text: str) -> None:

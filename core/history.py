@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -78,9 +79,11 @@ class History:
             db.execute("INSERT OR IGNORE INTO runs VALUES (?, ?, ?)", values)
 
     def baseline(self, current: Revision, choice: Choice) -> Revision | None:
-        """The pinned revision, or the last earlier one whose run on this backend finished."""
-        if (pinned := self.get("pinned")) and (revision := self.revision(pinned)):
-            return revision
+        pinned = self.get("pinned")
+        return (self.revision(pinned) if pinned else None) or self.last_finished(current, choice)
+
+    def last_finished(self, current: Revision, choice: Choice) -> Revision | None:
+        """The last earlier revision whose run on this backend reached its end."""
         with self.store.database.reading() as db:
             query = "SELECT number, asks FROM runs WHERE card = ? AND number < ?"
             runs = set(db.execute(query, (self._id, current.number)))
@@ -90,11 +93,13 @@ class History:
                 return revision
         return None
 
-    def replay(self, revision: Revision, choice: Choice) -> Replay | None:
+    def replay(
+        self, revision: Revision, choice: Choice, beside: Sequence[Replay] = ()
+    ) -> Replay | None:
         """The answers that are kept for a revision; None if this backend cannot take it."""
         try:
             card = revision.card(self.path)
-            return Replay(card, preview_backend(card, choice), self.store)
+            return Replay(card, preview_backend(card, choice), self.store, beside=beside)
         except InputError:
             return None
 

@@ -1,15 +1,19 @@
 """The engine as a script wants it: plain arguments in, finished results out."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from .answers import Answer
 from .backends import Backend, Choice, backend_for
-from .cards import Card
+from .backends.fake import Fake
+from .cards import Card, Question
 from .conditions import check_conditions, conditions_from, passes
 from .engine import Judgment, Replay, Run
+from .measure.measures import Measures, measure_pairs, paired
 from .states import Content, State, no_states
+from .states.label_values import read_label
 from .states.labels import Labels
 from .states.labels_file import read_labels_file
 from .store import Store
@@ -53,6 +57,23 @@ def decide(card: Card, judgment: Judgment, conditions: Mapping[str, Mapping[str,
     parsed = conditions_from(conditions)
     check_conditions(parsed, card)
     return judgment.error is None and passes(parsed, judgment.answers)
+
+
+def measure_judgments(card: Card, judgments: Iterable[Judgment]) -> dict[str, Measures]:
+    """Each question's answers against its states' labels. Fake answers are left out."""
+    given = list(judgments)
+
+    def pairs(question: Question) -> Iterator[tuple[str, Answer]]:
+        for judgment in given:
+            answer, written = (
+                judgment.answers.get(question.name),
+                judgment.state.labels.get(question.name),
+            )
+            label = None if written is None else read_label(question, written)
+            if label and answer and answer.model != Fake.model:
+                yield label, answer
+
+    return {q.name: measure_pairs(q, paired(pairs(q))) for q in card.questions}
 
 
 def judge(

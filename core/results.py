@@ -2,15 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from .answers import Answer, Pair
 from .cards import Question
 from .conditions import Condition, lines_of
 from .engine import Replay
+from .measure.comparison import is_noise, is_unstable
+from .measure.measures import paired
 from .scores import row_score
 from .states import State
 from .states.labels import Labels
+from .states.tool_results import other_opinions
+from .store import Kept
+
+SECOND = "second"
 
 
 class Outcome(NamedTuple):
@@ -31,14 +38,20 @@ class Outcome(NamedTuple):
     """Answered, and a condition does not hold."""
     unread: int = 0
     """The model replied, and no verdict could be read."""
+    noise: int = 0
+    """An answer flipped, but no further than it moves when asked again."""
+    unstable: int = 0
+    disputed: int = 0
+    """Another source gives a different answer."""
     scored: int = 0
     score: float = 0
 
 
 class _Column(NamedTuple):
+    name: str
     labels: Mapping[str, str]
-    answers: Mapping[str, Answer]
-    before: Mapping[str, Answer]
+    now: Kept
+    before: Kept
     line: float | None
 
 
@@ -52,6 +65,7 @@ class Results:
         replay: Replay,
         baseline: Replay | None,
         conditions: Sequence[Condition] = (),
+        second: Replay | None = None,
     ) -> None:
         self.states = states
         self.labels = labels
@@ -60,12 +74,14 @@ class Results:
         self.conditions = conditions
         self.lines = lines_of(conditions, replay.card)
         self.questions = replay.card.questions
-        self._shared: dict[tuple[float, ...], Outcome] = {}
+        self.second = second
+        self.compared = [q.name for q in self.questions if baseline and _comparable(q, baseline)]
         self._columns = {
             q.name: _Column(
+                q.name,
                 labels.values[q.name],
-                replay.kept[q.name].newest,
-                baseline.kept[q.name].newest if baseline and _comparable(q, baseline) else {},
+                replay.kept[q.name],
+                baseline.kept[q.name] if baseline and q.name in self.compared else Kept({}, {}),
                 self.lines.get(q.name),
             )
             for q in self.questions
@@ -94,6 +110,10 @@ class Results:
         index = Outcome._fields.index(what)
         return [state for state in self.states if self.outcomes[state.id][index]]
 
+    def worth_a_look(self) -> list[State]:
+        kinds = ("broken", "failed", "wrong", "disputed", "fixed")
+        return list({s.id: s for kind in kinds for s in self.having(kind)}.values())
+
     def answer(self, state: State, question: str, replay: Replay | None = None) -> Answer | None:
         """With a noul's yes or no decided by the line in force."""
         answer = (replay or self.replay).answer(state, question)
@@ -102,7 +122,7 @@ class Results:
     def before(self, state: State, question: str) -> Answer | None:
         """The baseline's answer."""
         column = self._columns[question]
-        answer = column.before.get(state.key)
+        answer = column.before.newest.get(state.key)
         return answer and answer.at(column.line)
 
     def is_right(self, state: State, question: str) -> bool | None:
@@ -112,28 +132,42 @@ class Results:
             return None
         return answer.value == label
 
+    def opinions(self, state: State, question: str) -> dict[str, Answer]:
+        """What other sources say, by source. None replaces the card's answer or becomes a label."""
+        opinions = other_opinions(state.origin, question)
+        second = self.second
+        if second and not second.backend.fake and (answer := self.answer(state, question, second)):
+            opinions[SECOND] = answer
+        return opinions
+
     def pairs(self, question: str, replay: Replay | None = None) -> list[Pair]:
         """The label and the answer of each state that has both. All measures start here."""
         replay = replay or self.replay
         if replay.backend.fake or question not in replay.kept:
             return []
         labels, answers = self.labels.values[question], replay.kept[question].newest
-        line = self.lines.get(question)
-        return [
-            (label, answer if line is None else answer.at(line))
+        both = (
+            (label, answer)
             for state in self.states
             if (label := labels.get(state.id)) is not None
             and (answer := answers.get(state.key)) is not None
-            and answer.value is not None
-        ]
+        )
+        return paired(both, self.lines.get(question))
+
+    def change(self, state: State, question: str) -> str | None:
+        """`fixed`, `broken`, `changed` or `noise`, if the answer is not the baseline's."""
+        column = self._columns[question]
+        answer = column.now.newest.get(state.key)
+        value = answer.value_at(column.line) if answer and not self.replay.backend.fake else None
+        return _change(column, state, value) if value is not None else None
 
     def asking_order(self, selected: State | None = None) -> list[State]:
         """The selected state, those last wrong, those near the line, then the rest."""
 
         def urgency(state: State) -> tuple[bool, bool, float]:
             wrong, margin = False, 1.0
-            for labels, _, before, line in self._columns.values():
-                if answer := before.get(state.key):
+            for _, labels, _, before, line in self._columns.values():
+                if answer := before.newest.get(state.key):
                     value = answer.value_at(line)
                     wrong = wrong or labels.get(state.id, value) != value
                     margin = min(margin, answer.margin(line))
@@ -142,41 +176,55 @@ class Results:
         return sorted(self.states, key=urgency)
 
     def _outcome(self, state: State) -> Outcome:
-        right = wrong = fixed = broken = changed = unanswered = unlabelled = unread = 0
-        real = not self.replay.backend.fake
-        for labels, answers, earlier, line in self._columns.values():
-            label, answer = labels.get(state.id), answers.get(state.key)
-            unlabelled |= label is None
+        """First as a list of what holds, so that the few distinct outcomes are each built once."""
+        facts: list[str] = []
+        real, key = not self.replay.backend.fake, state.key
+        for column in self._columns.values():
+            name, labels, now, before, line = column
+            label, answer = labels.get(state.id), now.newest.get(key)
+            if label is None:
+                facts.append("unlabelled")
             if answer is None:
-                unanswered = 1
+                facts += ["unanswered", "failed"] if key in self.replay.failures else ["unanswered"]
             elif (value := answer.value_at(line)) is None:
-                unread = 1
+                facts.append("unread")
             elif real:
-                right += value == label
-                wrong += label is not None and value != label
-                before = earlier.get(state.key)
-                if before and (was := before.value_at(line)) is not None and was != value:
-                    changed = 1
-                    fixed |= value == label
-                    broken |= was == label
-        failed = unanswered and state.key in self.replay.failures
-        passed = refused = False
-        if self.conditions and not unanswered:
+                if label is not None:
+                    facts.append("right" if value == label else "wrong")
+                if key in before.newest and (change := _change(column, state, value)):
+                    facts += [change, "changed"]
+                if key in now.earlier and is_unstable(now.every(key), line):
+                    facts.append("unstable")
+                if self.second or state.origin:
+                    others = self.opinions(state, name).values()
+                    facts += ["disputed" for other in others if other.value not in (value, None)]
+        if self.conditions and "unanswered" not in facts:
             passed = all(c.holds(self.replay.answer(state, c.question)) for c in self.conditions)
-            refused = not passed
-        # A state with one answer fixed and another broken needs a look, so it counts as broken.
-        fixed = fixed and not broken
+            facts.append("passed" if passed else "refused")
         card = self.replay.card
         score = (
             row_score(card, self.replay.judgment(state).answers) if real and card.scored else None
         )
-        counts = (
-            *(right, wrong, fixed, broken, changed, failed, unanswered, unlabelled),
-            *(passed, refused, unread, score is not None, score or 0),
-        )
-        if counts not in self._shared:
-            self._shared[counts] = Outcome._make(n + 0 for n in counts)  # True becomes 1
-        return self._shared[counts]
+        return _outcome_of(tuple(facts), score)
+
+
+@lru_cache(maxsize=4096)
+def _outcome_of(facts: tuple[str, ...], score: float | None) -> Outcome:
+    counts = {fact: facts.count(fact) if fact in ("right", "wrong") else 1 for fact in facts}
+    if "broken" in counts:  # one answer fixed and another broken needs a look
+        counts.pop("fixed", None)
+    return Outcome(**counts, scored=int(score is not None), score=score or 0)
+
+
+def _change(column: _Column, state: State, value: str) -> str | None:
+    before = column.before.newest.get(state.key)
+    was = before.value_at(column.line) if before else None
+    if was in (None, value):
+        return None
+    if is_noise(column.before.every(state.key), column.now.every(state.key), column.line):
+        return "noise"
+    label = column.labels.get(state.id)
+    return "fixed" if value == label else "broken" if was == label else "changed"
 
 
 def _comparable(now: Question, baseline: Replay) -> bool:

@@ -11,6 +11,7 @@ from typing import Any, Self
 from .answers import Answer, Call
 from .database import Database
 from .files import data_folder
+from .measure.usage import Spend
 from .states import State
 from .text import compact, digest
 
@@ -112,6 +113,18 @@ class Store:
             query = f"{_CALLS_OF_ASK} AND answers.state = ? {only} ORDER BY call DESC LIMIT 1"
             row = db.execute(query, (ask.key, state.key)).fetchone()
         return (row[1], Call(*row[2:])) if row else None
+
+    def spends(self, ask: Ask) -> list[tuple[str, int, Spend]]:
+        """For each state key, the call behind its newest answer and what that cost."""
+        with self.database.reading() as db:
+            rows = db.execute(
+                """SELECT answers.state, max(call), latency_ms, input_tokens, output_tokens, cost
+                FROM answers JOIN calls ON calls.id = call
+                WHERE ask = (SELECT id FROM texts WHERE key = ?) AND json NOT NULL
+                GROUP BY answers.state""",
+                (ask.key,),
+            ).fetchall()
+        return [(row[0], row[1], Spend._make(row[2:])) for row in rows]
 
     def setting(self, card: int, name: str) -> Any:
         with self.database.reading() as db:

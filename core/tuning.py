@@ -3,6 +3,7 @@
 The workbench and `check` both start from here, so they cannot disagree.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -27,6 +28,13 @@ class Setup:
     columns: Columns = field(default_factory=Columns)
     choice: Choice = field(default_factory=Choice)
     conditions: tuple[Condition, ...] = ()
+    second: Choice | None = None
+    repeat: int = 1
+    holdout: float = 0
+
+    def holds_out(self, state: State) -> bool:
+        """By hash, so that adding or sorting states moves none across."""
+        return int(state.hash, 16) < self.holdout * 2.0**64
 
     def states_path(self, card: Path) -> Path | None:
         return self.states or find_states(card)
@@ -41,8 +49,11 @@ class Setup:
 
 @dataclass(frozen=True)
 class Tuning:
+    setup: Setup
     found: StateSet
     results: Results
+    """Of the states that are not held out."""
+    held_out: Sequence[State]
     history: History
     revision: Revision
     baseline: Revision | None
@@ -56,6 +67,11 @@ class Tuning:
         return self.results.replay
 
     @property
+    def replays(self) -> list[Replay]:
+        """The card's, then the second source's."""
+        return [replay for replay in (self.replay, self.results.second) if replay]
+
+    @property
     def card(self) -> Card:
         return self.replay.card
 
@@ -67,8 +83,23 @@ class Tuning:
     def labels(self) -> Labels:
         return self.results.labels
 
-    def missing(self, selected: State | None = None) -> list[Job]:
-        return self.replay.missing(self.results.asking_order(selected))
+    def missing(self, selected: State | None = None, replay: Replay | None = None) -> list[Job]:
+        order = self.results.asking_order(selected)
+        return (replay or self.replay).missing(order, self.setup.repeat)
+
+    def held_out_results(self) -> Results:
+        labels = Labels(self.card, self.found.states, self.labels.file)
+        return Results(self.held_out, labels, self.replay, None, self.results.conditions)
+
+    def results_of(self, revision: Revision, earlier: Revision | None) -> Results | None:
+        """How any revision did on today's states and labels. None if it cannot run here."""
+        choice, states = self.setup.choice, self.results.states
+        replay = self.history.replay(revision, choice, [self.replay])
+        if replay is None:
+            return None
+        baseline = self.history.replay(earlier, choice, [self.replay, replay]) if earlier else None
+        labels = Labels(replay.card, states, self.labels.file)
+        return Results(states, labels, replay, baseline, self.results.conditions)
 
     def finish(self) -> None:
         """Once every state has been tried, this revision can be the next one's baseline."""
@@ -83,33 +114,48 @@ def load_tuning(
     setup: Setup,
     history: History,
     *,
-    replay: Replay | None = None,
+    replays: Sequence[Replay] = (),
+    beside: Sequence[Replay] = (),
     labels_file: LabelsFile | None = None,
+    against: Replay | None = None,
 ) -> Tuning:
     """Record the card as a revision, and gather what is kept. It makes no call.
 
-    A `replay` or `labels_file` from an earlier load is used again, to save reading it.
+    `replays` and `labels_file` from an earlier load are used again, to save reading them,
+    and so are the answers of those `beside`.
+    `against` takes the place of the baseline.
     """
     revision = history.record(card)
-    unconfigured = None
-    try:
-        backend = backend_for(card, setup.choice)
-    except Unconfigured as error:
-        backend, unconfigured = preview_backend(card, setup.choice), error
+    backends = [_backend(card, choice) for choice in (setup.choice, setup.second) if choice]
+    replay, *second = replays or [
+        Replay(card, backend, history.store, beside=beside) for backend, _ in backends
+    ]
     bad_conditions = None
     try:
         check_conditions(setup.conditions, card)
     except InputError as error:
         bad_conditions = error
-    labels = Labels(card, found.states, read_labels_file(setup.labels_path(card.path), labels_file))
-    baseline = history.baseline(revision, setup.choice)
+    held_out = [state for state in found.states if setup.holds_out(state)] if setup.holdout else []
+    states = [s for s in found.states if not setup.holds_out(s)] if held_out else found.states
+    baseline = None if against else history.baseline(revision, setup.choice)
     results = Results(
-        found.states,
-        labels,
-        replay or Replay(card, backend, history.store),
-        history.replay(baseline, setup.choice) if baseline else None,
+        states,
+        Labels(card, states, read_labels_file(setup.labels_path(card.path), labels_file)),
+        replay,
+        history.replay(baseline, setup.choice, [*beside, replay]) if baseline else against,
         () if bad_conditions else setup.conditions,
+        *second,
     )
-    tuning = Tuning(found, results, history, revision, baseline, unconfigured, bad_conditions)
+    unconfigured = next((error for _, error in backends if error), None)
+    tuning = Tuning(
+        setup, found, results, held_out, history, revision, baseline, unconfigured, bad_conditions
+    )
     tuning.finish()
     return tuning
+
+
+def _backend(card: Card, choice: Choice) -> tuple[Backend, Unconfigured | None]:
+    try:
+        return backend_for(card, choice), None
+    except Unconfigured as error:
+        return preview_backend(card, choice), error

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from textual.binding import Binding
 
-from .flows import cards, conditions, labels, looking, runs, states
+from .flows import cards, conditions, labels, looking, probes, runs, saving, states, trust
 
 if TYPE_CHECKING:
     from .app import Workbench
@@ -41,7 +41,7 @@ def _palette(app: "Workbench") -> None:
 
 
 ACTIONS = {
-    "save": Action("Save and replay", cards.save, "ctrl+s", footer="Save and replay"),
+    "save": Action("Save and replay", saving.save, "ctrl+s", footer="Save and replay"),
     "ask": Action(
         "Replay what is missing, or ask again", runs.ask_again, "ctrl+r", footer="Ask again"
     ),
@@ -49,10 +49,16 @@ ACTIONS = {
     "back": Action("Cancel the run, or go back", looking.back, "escape"),
     "open": Action("Open a card", cards.pick, "ctrl+o", footer="Open"),
     "new-card": Action("New card", cards.new),
-    "editor": Action("Open the card in $EDITOR", cards.edit_outside, "ctrl+g"),
+    "editor": Action("Open the card in $EDITOR", saving.edit_outside, "ctrl+g"),
     "new-state": Action("Paste a state, to try or keep", states.add, "ctrl+n"),
     "backend": Action("Switch backend or model", runs.switch_backend, "ctrl+t"),
     "fake": Action("Switch to the fake, or flip its yes and no", runs.flip_fake),
+    "second": Action("Add or change a second judge", runs.switch_second),
+    "no-second": Action("Drop the second judge", runs.drop_second),
+    "reveal": Action("Reveal the holdout's score", trust.reveal),
+    "export": Action("Export the results", trust.export),
+    "lint": Action("List what lint says", looking.show_lint, "f7"),
+    "unhurt": Action("Remove a sentence that hurts", probes.remove_hurting, "f9"),
     "search": Action("Search the states", looking.search, "ctrl+f"),
     "copy": Action("Copy the state, request or reply in view", looking.copy, "ctrl+l"),
     "card": Action("Go to the card", looking.focus_card, "f2"),
@@ -80,6 +86,11 @@ ACTIONS = {
         "Filter: wrong, changed, unlabelled, failed", looking.filter_rows, "f", "results"
     ),
     "sort": Action("Sort", looking.sort_rows, "s", "results"),
+    "label-next": Action("Label next: what teaches most", trust.label_next, "N", "results"),
+    "measures": Action("Measures and confusion matrix", trust.measures, "m", "results"),
+    "history": Action("History: diff, pin, restore", trust.history, "h", "results"),
+    "threshold": Action("Threshold: move the line", trust.threshold, "t", "results"),
+    "why": Action("Why? Probe the card or the state", probes.choose, "w", "results"),
     "conditions": Action("Edit the conditions that decide a pass", conditions.edit, "d", "results"),
     "command": Action("Copy the judge command", conditions.copy_command, "J", "results"),
     "edit-state": Action("Edit the state", states.edit, "e", "results"),
@@ -100,7 +111,7 @@ def bindings() -> list[Binding]:
                 f"do({name!r})",
                 action.footer or action.title,
                 show=bool(action.footer),
-                priority=True,
+                priority=action.scope == "anywhere",
                 id=name,
             )
             for name, action in ACTIONS.items()

@@ -11,12 +11,13 @@ from typing import Any, TypeVar
 
 from textual import on
 from textual.app import App, ComposeResult, SystemCommand
+from textual.binding import Binding
 from textual.color import Color
 from textual.containers import Horizontal
 from textual.events import DescendantFocus
 from textual.screen import Screen
 from textual.timer import Timer
-from textual.widgets import Footer
+from textual.widgets import Footer, TextArea
 
 from ..core.cards import Question
 from ..core.errors import CardtuneError, InputError
@@ -24,7 +25,7 @@ from ..core.states import State
 from ..core.store import EVERY_CARD, Store
 from ..core.tuning import Setup, Tuning
 from .actions import ACTIONS, bindings
-from .flows import cards, labels, looking
+from .flows import cards, labels, looking, saving
 from .panes.card import CardPane
 from .panes.editor import Editor
 from .panes.header import Header
@@ -46,7 +47,7 @@ _DRAFT_AFTER = 0.3
 class Workbench(App[None], inherit_bindings=False):
     TITLE = "cardtune"
     CSS_PATH = "app.tcss"
-    BINDINGS = [*bindings()]
+    BINDINGS = [*bindings(), Binding("ctrl+c", "explain_quit", show=False)]
 
     def __init__(self, start: Path, setup: Setup, store: Store) -> None:
         super().__init__()
@@ -57,6 +58,7 @@ class Workbench(App[None], inherit_bindings=False):
         self.opened: Session | None = None
         self.wanted_state: str | None = None
         """The id to select once it is listed."""
+        self.leaving = False
         self.header, self.card = Header(), CardPane()
         self.replay, self.results = ReplayPane(), ResultsPane()
         self.table = self.results.table
@@ -139,14 +141,21 @@ class Workbench(App[None], inherit_bindings=False):
         return await self.push_screen_wait(dialog)
 
     def withdraw(self, topic: str) -> None:
-        if (dialog := self._dialogs.pop(topic, None)) is self.screen:
-            dialog.dismiss(None)
+        if (dialog := self._dialogs.pop(topic, None)) and dialog in self.screen_stack:
+            dialog.withdraw()
 
     def tell(self, message: str) -> None:
         self.notify(printable(message), markup=False)
 
     def action_do(self, name: str) -> None:
-        self.begin(ACTIONS[name].flow)
+        flow = ACTIONS[name].flow
+        if isinstance(self.focused, TextArea) and inspect.iscoroutinefunction(flow):
+            self.focused.call_later(self.begin, flow)  # a save must not overtake the typing
+        else:
+            self.begin(flow)
+
+    def action_explain_quit(self) -> None:
+        self.tell("ctrl+q quits, and esc cancels a run.")
 
     def action_label(self, key: str) -> None:
         self.begin(labels.by_key, key=key)
@@ -168,12 +177,13 @@ class Workbench(App[None], inherit_bindings=False):
 
     def show_session(self, session: Session) -> None:
         if self.opened:
-            self.opened.stop()
+            self.opened.runner.stop()
         self.opened = self.header.session = session
         self.card.editor.read_only = False
         self.card.open(session.saved)
         self.results.open(session)
         self.show_card()
+        self.card.go_to_wording()
 
     def show_tuning(self, *, relist: bool) -> None:
         if relist:
@@ -227,15 +237,15 @@ class Workbench(App[None], inherit_bindings=False):
 
         if self._paint_timer is None:
             wait = self._painted_at + _PAINT_EVERY - time.monotonic()
-            few = self.opened and sum(run.done for run in self.opened.runs) < 2
+            few = self.opened and sum(run.done for run in self.opened.runner.runs) < 2
             self._paint_timer = self.set_timer(0.001 if few else max(wait, 0.001), now)
 
     def _keep_draft(self) -> None:
         self._draft_timer = None
         try:
-            cards.keep_draft(self)
+            saving.keep_draft(self)
         except CardtuneError as error:
-            self.session.halt = error
+            self.session.runner.halt = error
             self.paint()
 
     def _watch(self) -> None:
@@ -249,7 +259,7 @@ class Workbench(App[None], inherit_bindings=False):
             self._watching = watching
 
             def on_save(states_changed: bool) -> None:
-                self.begin(cards.notice_save, states_changed=states_changed)
+                self.begin(saving.notice_save, states_changed=states_changed)
 
             self.run_worker(watch(files, states, on_save), group="watch", exclusive=True)
 

@@ -1,7 +1,10 @@
 """What a user should know about a tuning's inputs, said the same way on screen and by `check`."""
 
+import re
+
 from ..core.backends import Backend
 from ..core.cards import Card
+from ..core.review import models_in
 from ..core.states import THIN
 from ..core.text import count, listed
 from ..core.tuning import Tuning
@@ -24,7 +27,8 @@ def thin_warning(tuning: Tuning) -> str | None:
 
 def ignored_parts(card: Card, backend: Backend) -> str | None:
     parts = list(dict.fromkeys(part.what for part in backend.ignored(card)))
-    return f"{backend.name} does not read {listed(parts)}" if parts else None
+    named = " or ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return f"{backend.name} does not read {named}" if parts else None
 
 
 def overall_score(tuning: Tuning) -> str | None:
@@ -33,3 +37,14 @@ def overall_score(tuning: Tuning) -> str | None:
         return None
     some = f" of {total.scored:,} scored" if total.scored < len(tuning.results.states) else ""
     return f"score {total.score / total.scored:.1%}{some}"
+
+
+def model_warnings(tuning: Tuning) -> list[str]:
+    warnings = []
+    if len(models := models_in(tuning.results)) > 1:
+        warnings.append(f"These answers mix models: {listed(models)}. Ask every state again.")
+    if re.search(r"^~|(latest|preview)$", tuning.backend.model):
+        warnings.append(f"{tuning.backend.model} is a moving alias: pin a version before you tune.")
+    if (second := tuning.results.second) and second.signature == tuning.replay.signature:
+        warnings.append("The second judge is the first, and shares its answers: try --repeat.")
+    return warnings

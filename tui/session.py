@@ -1,4 +1,4 @@
-"""One open card: what is on disk, what is kept for it, and what is being asked. No widgets."""
+"""One open card: what is on disk, and what is kept for it. No widgets."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -6,15 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..core.cards import Card, missing_situation, parse_card, read_card_text
-from ..core.engine import Job, Judgment, Replay, Run
+from ..core.cards.lint import Finding, lint_states
+from ..core.conditions import Condition
+from ..core.engine import Work
 from ..core.errors import CardError, CardtuneError
 from ..core.history import History
 from ..core.states import State, states_places
 from ..core.states.labels_file import read_labels_file
 from ..core.store import Store
 from ..core.tuning import Setup, Tuning, load_tuning
-from .commands.options import conditions_in
-from .notices import thin_warning
+from .notices import model_warnings, thin_warning
+from .runner import Runner
 
 
 class Session:
@@ -27,31 +29,20 @@ class Session:
         """The card's text on disk, when we last looked."""
         self.history = History(store, self.path, self.saved)
         if not setup.conditions:
-            self.setup = replace(
-                setup, conditions=conditions_in(self.history.get("conditions") or "")
-            )
+            remembered = (Condition(**c) for c in self.history.get("conditions") or ())
+            self.setup = replace(setup, conditions=tuple(remembered))
         self.tuning: Tuning | None = None
         """The last one that loaded."""
         self.error: CardtuneError | None = None
         """Why the files as saved do not load."""
-        self.halt: CardtuneError | None = None
-        """What stopped the last run."""
-        self.armed = False
-        """Whether the user has asked for a replay, and so for calls to a remote backend."""
-        self.runs: list[Run] = []
-        self.download: tuple[int, int] | None = None
-        self.calls = 0
-        self.cost = 0.0
+        self.runner = Runner(on_change)
         self.thin: str | None = None
+        self.warnings: list[str] = []
+        self.state_findings: list[Finding] = []
+        """What lint makes of the states, which is too slow to do as the card is typed."""
         self.undo: list[Callable[[], State | None]] = []
-        self.unkept_state = ""
-        """Pasted and not kept, so that closing its dialog loses nothing."""
-        self._on_change = on_change
         self._loading = asyncio.Lock()
-        self._loaded_with: Setup | None = None
         self._states_changed = True
-        self._landed: list[State] = []
-        self._pending: dict[Run, set[str]] = {}
 
     @property
     def states_place(self) -> Path:
@@ -71,6 +62,13 @@ class Session:
         """Where states are, or would be noticed."""
         places = [self.setup.states] if self.setup.states else states_places(self.path)
         return {place.resolve() for place in places}
+
+    async def lint_states(self) -> None:
+        if tuning := self.tuning:
+            states = tuning.results.states
+            self.state_findings = await asyncio.to_thread(
+                lint_states, tuning.card, states, tuning.labels
+            )
 
     def is_outdated(self) -> bool:
         """Whether the situation or the labels have changed on disk, or an error may have gone."""
@@ -96,86 +94,50 @@ class Session:
             except CardtuneError as failure:
                 self.error = failure
             else:
-                self._loaded_with, self._states_changed = setup, False
+                self._states_changed = False
             return before
 
-    async def run(self, replay: Replay, jobs: Sequence[Job]) -> None:
-        """Ask, and return when the last call has landed."""
-        pending = {job.state.key for job in jobs}
-
-        def landed(judgment: Judgment) -> None:
-            self.download = None
-            self.calls += len(judgment.calls)
-            self.cost += sum(call.cost or 0 for call in judgment.calls)
-            self._landed.append(judgment.state)
-            pending.discard(judgment.state.key)
-            self._on_change()
-
-        def downloading(done: int, total: int) -> None:
-            self.download = done, total
-            self._on_change()
-
-        run = Run(replay, jobs, landed, downloading)
-        self.runs.append(run)
-        self._pending[run] = pending
-        self.halt = None
-        self._on_change()
-        try:
-            await run.finish()
-        except CardtuneError as error:
-            self.halt, self.armed = error, False
-        finally:
-            self.runs = [other for other in self.runs if other is not run]
-            del self._pending[run]
-            self.download = None
+    async def run(self, work: Sequence[Work]) -> bool:
+        """As `Runner.run`, and then the results are brought up to date."""
+        finished = await self.runner.run(work)
         async with self._loading:
-            self._absorb()
-            if self.tuning:
-                self.tuning.finish()
-
-    def stop(self) -> None:
-        for run in self.runs:
-            run.stop()
-        self.runs = []
-
-    def is_pending(self, state: State, replay: Replay) -> bool:
-        return any(run.replay is replay and state.key in self._pending[run] for run in self.runs)
+            if tuning := self.tuning:
+                tuning.results.update(self.runner.take_judged())
+                tuning.finish()
+                self.warnings = await asyncio.to_thread(model_warnings, tuning)
+        return finished
 
     def absorb(self) -> None:
         """Count the answers that have landed. During a load they wait for the new tuning."""
-        if not self._loading.locked():
-            self._absorb()
-
-    def _absorb(self) -> None:
-        landed, self._landed = self._landed, []
-        if self.tuning:
-            self.tuning.results.update(landed)
+        if self.tuning and not self._loading.locked():
+            self.tuning.results.update(self.runner.take_judged())
 
     def _load(self, setup: Setup) -> tuple[Tuning, CardError | None]:
         old = self.tuning
         card, error = self._card()
         fresh_states = old is None or self._states_changed or old.card.fields != card.fields
         found = setup.read_states(card) if old is None or fresh_states else old.found
-        same = (
-            old
-            and old.card == card
-            and self._loaded_with
-            and self._loaded_with.choice == setup.choice
-        )
+        judges = setup.choice, setup.second
+        same = old and old.card == card and (old.setup.choice, old.setup.second) == judges
         # New states may come with answers that another process kept, so look again if we can.
-        replay = old.replay if old and same and (self.runs or not fresh_states) else None
+        replays = old.replays if old and same and (self.runner.runs or not fresh_states) else ()
+        beside = self.runner.replays + (old.replays if old and not fresh_states else [])
+        labels_file = old.labels.file if old else None
         tuning = load_tuning(
             card,
             found,
             setup,
             self.history,
-            replay=replay,
-            labels_file=old.labels.file if old else None,
+            replays=replays,
+            beside=beside,
+            labels_file=labels_file,
         )
-        if old and same:
+        if old and same and not replays:
             tuning.replay.failures = old.replay.failures
+            tuning.results.update(old.results.having("failed"))
         if old is None:
             self.thin = thin_warning(tuning)
+        self.warnings = model_warnings(tuning)
         return tuning, error
 
     def _card(self) -> tuple[Card, CardError | None]:

@@ -6,6 +6,7 @@ from ..core.answers import Answer
 from ..core.backends import Estimate
 from ..core.cards import NO, YES, Question
 from ..core.measure.agreement import wilson
+from ..core.results import Outcome
 from ..core.text import count
 
 # Control characters, marks that reorder text or break lines, and halves of emoji.
@@ -87,3 +88,8 @@ def price(estimate: Estimate) -> str:
 def bar(share: float, width: int, empty: str = "·") -> str:
     halves = round(min(max(share, 0), 1) * width * 2)
     return ("━" * (halves // 2) + "╸" * (halves % 2)).ljust(width, empty)
+
+
+def change_name(outcome: Outcome) -> str:
+    names = ("broken", "fixed", "noise", "changed", "unstable")
+    return next((name for name in names if getattr(outcome, name)), "")

@@ -42,6 +42,12 @@ class Request:
         """Exactly what is sent."""
         return compact(self.body)
 
+    @property
+    def messages(self) -> list[tuple[str, str]]:
+        """Each role and its text, if this is a chat."""
+        system = [("system", self.body["system"])] if "system" in self.body else []
+        return system + [(m["role"], m["content"]) for m in self.body.get("messages", ())]
+
 
 @dataclass(frozen=True, slots=True)
 class Reply:
@@ -135,6 +141,8 @@ class Backend(ABC):
     fake = False
     caveat = ""
     """What anyone who reads its answers should know."""
+    reads_order = True
+    """Whether the order of a choice's options can change its answer."""
     stranger = ""
     """Set when a key would go to a host that only the card vouches for: `KEY to host`."""
 

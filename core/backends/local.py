@@ -25,6 +25,7 @@ _TEMPERATURE = 2.0
 class Local(Backend):
     name = "local"
     endpoint = "local"
+    reads_order = False
     caveat = "This model is not Jev: replay a card meant for Jev on Jev."
 
     def __init__(self, model: str | None = None) -> None:
@@ -49,9 +50,11 @@ class Local(Backend):
 
     def read(self, card: Card, request: Request, reply: Reply) -> Reading:
         reading = read_reply(request.questions, reply, None)
-        cuts = json.loads(reply.text).get("cut", {})
+        data = json.loads(reply.text)
+        cuts, read = data.get("cut", {}), data.get("state_read", {})
         answers = {
-            name: replace(a, remark=cuts.get(name, "")) for name, a in reading.answers.items()
+            name: replace(answer, remark=cuts.get(name, ""), state_read=read.get(name, 1.0))
+            for name, answer in reading.answers.items()
         }
         return replace(reading, answers=answers)
 
@@ -88,6 +91,8 @@ class Local(Backend):
             reply["entailment"][question.name] = logits
             if cut := _cuts(results):
                 reply.setdefault("cut", {})[question.name] = cut
+                read = max(result.state_read for result in results.values())
+                reply.setdefault("state_read", {})[question.name] = round(read, 4)
         return reply
 
     def __str__(self) -> str:

@@ -1,6 +1,7 @@
 """Fetches the entailment model once, and runs it off the event loop."""
 
 import asyncio
+import contextvars
 import logging
 import os
 import threading
@@ -35,12 +36,12 @@ class Entailment:
 
 
 async def entail(model: str, state: str, criteria: Sequence[str], loan: Loan) -> list[Entailment]:
-    loop = asyncio.get_running_loop()
+    loop, context = asyncio.get_running_loop(), contextvars.copy_context()
     result: Future[list[Entailment]] = Future()
 
     def watch(done: int, total: int) -> None:
         with suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(loan.on_download, done, total)
+            loop.call_soon_threadsafe(loan.on_download, done, total, context=context)
 
     def work() -> None:
         with _one_at_a_time:

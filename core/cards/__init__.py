@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import CardError, InputError
 from ..files import read_bytes, read_text
 from ..limits import CARD_BYTES, MIB
+from ..text import compact
 from .judgment import layout, parse_judgment
 from .model import NO, YES, Card, Passage, Question, Situation
 from .situation import SituationError
@@ -26,6 +28,7 @@ __all__ = [
     "parse_card",
     "prose_start",
     "read_card_text",
+    "with_options_reversed",
 ]
 
 SUFFIX = ".judgment.card"
@@ -65,6 +68,18 @@ def parse_card(
         return parse_oumi(text, place, overrides or ())
     except InputError as error:
         raise CardError(error.cause, error.remedy, error.path or path, error.line) from error
+
+
+def with_options_reversed(card: Card, question: Question) -> Card:
+    if card.prompt is None:
+        turned = replace(question, options=question.options[::-1], criteria=question.criteria[::-1])
+        return replace(
+            card, questions=tuple(turned if q is question else q for q in card.questions)
+        )
+    place = card.questions.index(question)
+    owner = f"rubric_judge_params.criteria.{place}" if card.aggregation else "judge_params"
+    scores = compact(dict(reversed(list((question.scores or {}).items()))))
+    return parse_card(card.text, card.path, overrides=[(f"{owner}.judgment_scores", scores)])
 
 
 def missing_situation(error: CardError) -> Path | None:

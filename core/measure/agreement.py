@@ -1,12 +1,46 @@
 """How often answers match labels. A measure that is undefined is None, never 0."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+Confusion: TypeAlias = Mapping[tuple[str, str], int]
+"""How many states have each label and answer."""
 
 _Z = 1.959963984540054  # 95%
 
 
+@dataclass(frozen=True)
+class Hits:
+    """One option against all the others."""
+
+    found: int
+    false_alarms: int
+    missed: int
+
+    @property
+    def precision(self) -> float | None:
+        return share(self.found, self.found + self.false_alarms)
+
+    @property
+    def recall(self) -> float | None:
+        return share(self.found, self.found + self.missed)
+
+    @property
+    def f1(self) -> float | None:
+        return share(2 * self.found, 2 * self.found + self.false_alarms + self.missed)
+
+
 def share(part: float, whole: float) -> float | None:
     return part / whole if whole else None
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    """Of those that are defined."""
+    defined = [value for value in values if value is not None]
+    return share(sum(defined), len(defined))
 
 
 def wilson(right: int, total: int) -> tuple[float, float] | None:
@@ -17,3 +51,31 @@ def wilson(right: int, total: int) -> tuple[float, float] | None:
     spread = _Z * math.sqrt(right * (total - right) / total + _Z**2 / 4)
     low, high = ((centre + sign * spread) / (total + _Z**2) for sign in (-1, 1))
     return (low if right else 0.0), (high if right < total else 1.0)
+
+
+def agreeing(confusion: Confusion) -> int:
+    return sum(times for (label, answer), times in confusion.items() if label == answer)
+
+
+def margins(confusion: Confusion) -> tuple[Counter[str], Counter[str]]:
+    """How often each value is the label, and how often the answer."""
+    labels: Counter[str] = Counter()
+    answers: Counter[str] = Counter()
+    for (label, answer), times in confusion.items():
+        labels[label] += times
+        answers[answer] += times
+    return labels, answers
+
+
+def kappa(confusion: Confusion) -> float | None:
+    """Cohen's: the agreement beyond chance, as a share of all that there could be."""
+    labels, answers = margins(confusion)
+    total = labels.total()
+    chance = sum(times * answers[value] for value, times in labels.items())
+    return share(agreeing(confusion) * total - chance, total**2 - chance)
+
+
+def hits_by_option(confusion: Confusion) -> dict[str, Hits]:
+    labels, answers = margins(confusion)
+    found = {value: confusion.get((value, value), 0) for value in (*labels, *answers)}
+    return {value: Hits(n, answers[value] - n, labels[value] - n) for value, n in found.items()}

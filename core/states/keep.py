@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files import locked, make_folder, read_text, write_text
+from ..findings.recording_file import read_recording
 from ..text import compact
 from .csv_rows import csv_layout, is_spreadsheet
 from .folder import is_state_name
@@ -25,6 +26,8 @@ def keep_state(place: Path, content: Content, name: str, columns: Columns) -> st
     name = name.strip() or hashed
     if not os.path.isfile(place):
         return keep_in_folder(place, content, name).name
+    if not is_spreadsheet(place) and read_recording(place) is not None:
+        raise InputError("a recording is never written to", "Keep states in a folder", place)
     with locked(place):
         before = read_table(place, columns).states
         if any(state.id == name for state in before):

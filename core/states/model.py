@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from .. import limits
 from ..errors import InputError
+from ..findings.tool_result import ToolResult
 from ..text import compact, digest, length
 
 Content: TypeAlias = str | dict[str, Any]
@@ -35,6 +36,8 @@ class State:
     path: Path | None
     line: int | None
     """None for a state that is a whole file."""
+    origin: ToolResult | None = None
+    """Set where the state is an agent's tool result."""
 
     @classmethod
     def of(
@@ -68,6 +71,11 @@ class State:
         if len(fields) == 1:
             return next(iter(fields.values()))
         return "\n".join(f"{name}: {value}" for name, value in fields.items())
+
+    @property
+    def lost(self) -> bool:
+        """Its text could not be rebuilt, so it is shown and never judged."""
+        return self.origin is not None and self.origin.result is None
 
     @property
     def thin(self) -> bool:

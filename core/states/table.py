@@ -8,27 +8,33 @@ from pathlib import Path
 from .. import limits
 from ..errors import InputError
 from ..files import reading
+from ..findings.tool_result import is_tool_result
 from ..text import listed
 from .csv_rows import count_csv_rows, csv_rows, is_spreadsheet
 from .json_rows import Rows, count_json_rows, json_rows
 from .model import Columns, State, StateSet, check_count
 from .rows import fold, refuse_wrapper, state_of
+from .tool_results import read_recorded_states, tool_result_state
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 def read_table(path: Path, columns: Columns) -> StateSet:
+    rows = table_rows(path, columns)
+    if not is_spreadsheet(path) and (recorded := read_recorded_states(path)):
+        return recorded
     found = StateSet()
     first_lines: dict[str, int | None] = {}
-    rows = table_rows(path, columns)
     top = list(islice(rows, 2))
+    results = not (columns.state or columns.data) and any(is_tool_result(row) for _, row in top)
+    read = tool_result_state if results else state_of
     if len(top) == 1:
         refuse_wrapper(top[0][1], columns, path, top[0][0])
     for line, row in _with_named_columns(chain(top, rows), columns, path):
         try:
             if isinstance(row, InputError):
                 raise row
-            state = state_of(row, columns, path, line)
+            state = read(row, columns, path, line)
         except InputError as error:
             found.unread.append(error.with_traceback(None))
             continue

@@ -1,9 +1,11 @@
 """Edit, save, and see what it fixed and broke."""
 
 import os
+import threading
 from pathlib import Path
 
 import pytest
+from textual import events
 
 from cardtune.core.backends import Choice
 from support import PARCEL, TICKET, write
@@ -230,3 +232,52 @@ async def test_help_and_themes(server):
         await b.idle()
     async with bench(server) as b:
         assert not b.app.current_theme.dark
+
+
+async def test_calls_in_flight_are_not_paid_for_twice_or_lost_to_a_quit(server):
+    server.open.clear()
+    async with bench(server, choice=Choice("typesafe", server.url, concurrency=2)) as b:
+        await b.press("ctrl+s")
+        await b.until(lambda: len(server.received) == 2)
+        write(CARD, PARCEL.replace("questions:", "# a comment\nquestions:"))
+        await b.sees("rev 2")
+        server.open.set()
+        await b.sees("3/4 right")
+        await b.idle()
+        assert len(server.received) == 4
+
+        server.open.clear()
+        write(CARD, WIDER)
+        await b.until(lambda: len(server.received) == 6)
+        await b.press("ctrl+q")
+        await b.sees("Waiting for the replies")
+        server.open.set()
+        await b.until(lambda: b.app.return_code == 0)
+    async with bench(server) as b:
+        await b.sees("2 states not asked")
+
+
+async def test_the_download_shows_its_progress_and_a_failure_offers_the_others(monkeypatch):
+    from cardtune.core.backends import local_model
+
+    seen = threading.Event()
+
+    def download(model):  # called on the model's own thread, as the hub's client is
+        for watch in local_model._watchers:
+            watch(100_000_000, 378_000_000)
+        seen.wait(60)
+        raise OSError("the line went dead")
+
+    monkeypatch.setattr(local_model, "_download", download)
+    async with bench(choice=Choice("local", model="some/model"), wait=False) as b:
+        await b.sees("Downloading the model", "100/378 MB")
+        seen.set()
+        await b.sees("the line went dead", "ctrl+t")
+
+
+async def test_a_burst_of_keys_and_a_save_keep_their_order(server):
+    async with bench(server) as b:
+        for key in [*["backspace"] * 3, *"xyz", "left", "q", "ctrl+s"]:
+            b.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await b.sees("calls · $")
+        assert "*delayexyqz\n" in CARD.read_text()

@@ -107,3 +107,37 @@ async def test_the_outside_editor_gets_the_real_card(server, monkeypatch):
     async with bench(server) as b:
         await b.press("ctrl+g")
         await b.sees("*stuck*", "3/4 right")
+
+
+async def test_quitting_guards_a_pasted_state(server):
+    async with bench(server) as b:
+        await b.press("ctrl+n")
+        await b.sees("New state")
+        await b.press(*"hi", "ctrl+q")
+        await b.sees("Unsaved text")
+        await b.press("b")
+        await b.sees("New state")
+        assert b.app.is_running
+
+
+async def test_undo_leaves_a_state_that_was_changed_elsewhere(server):
+    async with bench(server) as b:
+        await b.press("f4", "e")
+        await b.sees("ctrl+s keeps it")
+        await b.press("x", "ctrl+s")
+        await b.sees("xYour parcel")
+        await b.idle()
+        state = write("parcel.states/a.txt", "Theirs.")
+        await b.press("u")
+        await b.sees("changed elsewhere")
+        assert state.read_text() == "Theirs."
+
+
+async def test_a_recovered_draft_does_not_overwrite_a_newer_file(server):
+    async with bench(server) as b:
+        await b.edit("on time", "early")
+        await b.until(lambda: (b.app.session.history.get("draft") or {}).get("text") == MINE)
+    write(CARD, WIDER)
+    async with bench(server, wait=False) as b:
+        await b.sees("Saved elsewhere")
+        assert (b.app.card.editor.text, CARD.read_text()) == (MINE, WIDER)

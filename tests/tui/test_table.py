@@ -91,7 +91,9 @@ async def test_a_pasted_state_is_tried_then_kept_edited_and_removed(server):
         await b.type("so delayed")
         await b.press("ctrl+r")
         await b.sees("0.90")
-        await b.press("escape", "ctrl+n")
+        await b.press("escape")
+        await b.idle()
+        await b.press("ctrl+n")
         await b.sees("so delayed")
         await b.press("tab", *"new", "ctrl+s")
         await b.sees("Replay · new.txt", "▸yes")
@@ -140,8 +142,8 @@ async def test_only_the_rows_in_view_are_drawn(server, monkeypatch):
 
     write(CARD, PARCEL)
     write("parcel.states.jsonl", [{"id": f"n{n}", "state": f"notice {n}"} for n in range(5000)])
-    drawn, real = set(), columns.shown
-    monkeypatch.setattr(columns, "shown", lambda *args: drawn.add(args[2].id) or real(*args))
+    drawn, real = set(), columns.showing
+    monkeypatch.setattr(columns, "showing", lambda *args: drawn.add(args[2].id) or real(*args))
     async with bench(server) as b:
         await b.press("f4", "end")
         await b.sees("Replay · n4999", "n4998")

@@ -1,44 +1,49 @@
 """`cardtune check CARD`"""
 
 import json
+import os
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
+from ...core.answers_file import AnswersFile, read_answers, write_answers
 from ...core.backends import backend_for, preview_backend
 from ...core.cards import Card, load_card
 from ...core.conditions import check_conditions, traps
-from ...core.errors import InputError
+from ...core.engine import Replay
+from ...core.errors import BackendError, InputError
+from ...core.files import check_writable, refuse_to_overwrite
+from ...core.gates import Gates
 from ...core.history import History
+from ...core.measure.thresholds import parse_goal
 from ...core.states import StateSet, no_states
 from ...core.store import Store
+from ...core.text import count, listed
 from ...core.tuning import Setup, Tuning, load_tuning
-from ..notices import ignored_parts, input_warnings, thin_warning
-from ..reports.summary import summary
+from ..notices import ignored_parts, input_warnings, model_warnings, thin_warning
+from ..reports.export import export, export_format
+from ..reports.summary import Report, summary
 from .dry_run import dry_run
-from .options import (
-    add_backend_options,
-    add_condition_options,
-    add_state_options,
-    new_parser,
-    setup_of,
-)
+from .options import add_tuning_options, between, new_parser, setup_of
 from .terminal import Exit, run_jobs, warn, warn_each
 
-_DESCRIPTION = "Replay a card's states without a screen. Kept answers are reused."
+_DESCRIPTION = """\
+Replay a card's states without a screen. Kept answers are reused.
+Exit 0 done, 1 a gate failed, 2 bad input, 75 some state could not be judged."""
 _EXAMPLES = """
     cardtune check needs-reply.judgment.card --backend local
     cardtune check spam.judgment.card --states sms.csv --json
+    cardtune check spam.judgment.card --offline --answers spam.answers.jsonl --min-accuracy 0.9
 """
 
 
 def main(arguments: list[str]) -> int:
-    parser = new_parser("check", _DESCRIPTION, _EXAMPLES)
-    parser.add_argument("card", type=Path, metavar="CARD")
-    parser.add_argument("--json", action="store_true", help="print one object, for programs")
-    parser.add_argument("--dry-run", action="store_true", help="print the requests, and stop")
-    add_state_options(parser)
-    add_condition_options(parser)
-    add_backend_options(parser)
+    parser = _parser()
     options = parser.parse_args(arguments)
+    if options.max_broken is not None and not options.against:
+        parser.error("--max-broken needs --against")
+    if options.reveal and not options.holdout:
+        parser.error("--reveal needs --holdout")
     setup = setup_of(options)
     if options.dry_run:
         return preview(options.card, setup)
@@ -47,25 +52,129 @@ def main(arguments: list[str]) -> int:
     check_conditions(setup.conditions, card)
     warn_each(traps(setup.conditions, card), "note: ")
     found = read_states(card, setup)
-    backend_for(card, setup.choice)  # say what is missing before anything is stored
-    with Store.open() as store:
-        tuning = load_tuning(card, found, setup, History(store, card.path, card.text))
-        _warn_of_inputs(tuning)
-        run, halt = run_jobs(tuning.replay, tuning.missing())
-        tuning.results.update(job.state for job in run.jobs)
-        tuning.finish()
-        if options.json:
-            print(json.dumps(summary(tuning, run.calls)))
-        else:
-            from ..reports.printed import print_report
+    answers = _prepare_files(card, setup, options)
+    if answers and options.offline:
+        setup = replace(setup, choice=answers.filling(setup.choice))
+    # What passes offline here must pass in CI, which has the answers file and no store.
+    with Store(None) if answers and options.offline else Store.open() as store:
+        return _check(_load(card, found, setup, store, answers, options), answers, options)
 
-            print_report(tuning, run)
+
+def _parser() -> ArgumentParser:
+    parser = new_parser("check", _DESCRIPTION, _EXAMPLES)
+    parser.add_argument("card", type=Path, metavar="CARD")
+    add = parser.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print one object, for programs")
+    add("--output", type=Path, metavar="FILE", help="each state as .jsonl or .csv; a .md report")
+    add("--suggest", metavar="GOAL", help="a line for each noul: f1, precision=0.9 or recall=0.9")
+    add("--reveal", action="store_true", help="judge the held-out states too, and give their score")
+    add("--dry-run", action="store_true", help="print the requests, and stop")
+    add = parser.add_argument_group("gates").add_argument
+    add("--min-accuracy", type=between(0, 1), metavar="X", help="for each labelled question")
+    add("--against", metavar="CARD", help="a path, or git:REV, in place of the baseline")
+    add("--max-broken", type=between(0, 10**9, int), metavar="N")
+    add("--answers", type=Path, metavar="FILE", help="keep the answers there, to commit")
+    add("--offline", action="store_true", help="make no call")
+    add_tuning_options(parser)
+    return parser
+
+
+def _prepare_files(card: Card, setup: Setup, options: Namespace) -> AnswersFile | None:
+    """Whatever would stop us writing must stop us before anything is paid for."""
+    if options.suggest:
+        parse_goal(options.suggest)
+    if options.output:
+        export_format(options.output)
+        refuse_to_overwrite(options.output, [setup.states_path(card.path), options.answers])
+        check_writable(options.output)
+    if options.answers and not options.offline:
+        check_writable(options.answers)
+        if not (os.path.exists(options.answers) and os.path.getsize(options.answers)):
+            return None
+    return read_answers(options.answers) if options.answers else None
+
+
+def _load(
+    card: Card,
+    found: StateSet,
+    setup: Setup,
+    store: Store,
+    answers: AnswersFile | None,
+    options: Namespace,
+) -> Tuning:
+    choose = preview_backend if options.offline else backend_for
+    choices = [choice for choice in (setup.choice, setup.second) if choice]
+    replays = [Replay(card, choose(card, choice), store) for choice in choices]
+    against = None
+    if options.against:
+        other = _other_card(options.against, card.path)
+        against = Replay(other, choose(other, setup.choice), store, beside=replays)
+    for replay in filter(None, (*replays, against)) if answers else ():
+        answers.lend(replay)  # type: ignore[union-attr]
+    history = History(store, card.path, card.text)
+    return load_tuning(card, found, setup, history, replays=replays, against=against)
+
+
+def _other_card(name: str, path: Path) -> Card:
+    if not name.startswith("git:"):
+        return load_card(name)
+    from ...core.cards.from_git import card_at
+
+    return card_at(name.removeprefix("git:") or "HEAD", path)
+
+
+def _check(tuning: Tuning, answers: AnswersFile | None, options: Namespace) -> int:
+    _warn_of_inputs(tuning)
+    results = tuning.results
+    replays = tuning.replays + ([results.baseline] if results.baseline and options.against else [])
+    calls, halt = (0, None) if options.offline else _replay(tuning, replays, reveal=options.reveal)
+    gates = Gates(options.min_accuracy, options.max_broken)
+    report = Report(
+        tuning,
+        calls,
+        against=options.against,
+        held_out=tuning.held_out_results() if options.reveal else None,
+        goal=parse_goal(options.suggest) if options.suggest else None,
+        gate_failures=gates.failures(results) if gates else None,
+    )
+    if options.answers and not options.offline and not halt:
+        write_answers(options.answers, tuning.setup.choice, replays, tuning.found.states)
+    if options.output:
+        export(report, options.output)
+    if options.json:
+        print(json.dumps(summary(report)))
+    else:
+        from ..reports.printed import print_report
+
+        print_report(report)
     if halt:
         raise halt
-    _warn_of_failures(tuning)
-    if found.unread:
+    unjudged = _warn_of_unjudged(tuning, replays, answers if options.offline else None)
+    warn_each(model_warnings(tuning))
+    warn_each(report.gate_failures or [], "gate failed: ")
+    if tuning.found.unread:
         return Exit.BAD_INPUT
-    return Exit.UNJUDGED if tuning.results.total.unanswered else Exit.DONE
+    if report.gate_failures and (options.offline or not unjudged):
+        return Exit.GATE_FAILED
+    return Exit.UNJUDGED if unjudged else Exit.DONE
+
+
+def _replay(
+    tuning: Tuning, replays: list[Replay], *, reveal: bool
+) -> tuple[int, BackendError | None]:
+    calls, halt = 0, None
+    for replay in replays:
+        jobs = tuning.missing(replay=replay)
+        if reveal and replay is tuning.replay:
+            jobs += replay.missing(tuning.held_out)
+        run, halt = run_jobs(replay, jobs)
+        calls += run.calls
+        if halt:
+            break
+    if calls or any(replay.failures for replay in replays):
+        tuning.results.update(tuning.results.states)
+    tuning.finish()
+    return calls, halt
 
 
 def preview(path: Path, setup: Setup) -> int:
@@ -97,6 +206,24 @@ def _warn_of_inputs(tuning: Tuning) -> None:
             warn(f"note: {note}")
 
 
-def _warn_of_failures(tuning: Tuning) -> None:
-    failures = tuning.replay.failures
-    warn_each([f"{s.id}: {failures[s.key]}" for s in tuning.results.having("failed")], "failed: ")
+def _warn_of_unjudged(tuning: Tuning, replays: list[Replay], answers: AnswersFile | None) -> bool:
+    unjudged = False
+    for replay in replays:
+        whose = ""
+        if replay is not tuning.replay:
+            whose = " (second judge)" if replay is tuning.results.second else " (other card)"
+        states = [job.state for job in replay.missing(tuning.results.states)]
+        failed = [
+            f"{s.id}{whose}: {replay.failures[s.key]}" for s in states if s.key in replay.failures
+        ]
+        warn_each(failed, "failed: ")
+        if answers and (changed := answers.outdated(replay)):
+            warn(
+                f"Error: {replay.card.path.name}{whose} has changed since {answers.path} was"
+                f" written, in {listed(changed)}. Run check with --answers and without --offline."
+            )
+        elif unasked := [state.id for state in states if state.key not in replay.failures]:
+            lacking = f"{count(len(unasked), 'state')}: {listed(unasked)}"
+            warn(f"Error: no answer is kept{whose} for {lacking}.")
+        unjudged |= bool(states)
+    return unjudged

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...core.backends import Backend, Estimate
 from ...core.backends.base import CallFailed
 from ...core.cards import Card
+from ...core.engine import requests_for
 from ...core.states import State
 from ..words import price
 from .terminal import warn
@@ -14,7 +15,7 @@ def print_requests(card: Card, backend: Backend, states: Sequence[State]) -> Est
     total = Estimate()
     for state in states:
         try:
-            requests = backend.requests(card, state, card.questions)
+            requests = requests_for(card, backend, state, card.questions)
         except CallFailed as failure:
             warn(f"warning: {state.id}: {failure}")
             continue

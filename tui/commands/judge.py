@@ -72,7 +72,7 @@ def _parser() -> ArgumentParser:
     add("--select", action="store_true", help="print only the inputs that pass")
     add("--echo", action="store_true", help="print the whole input if any state passes")
     add("--or-skip", action="store_true", help="exit 75 if no state passes")
-    add("--keep", type=Path, metavar="DIR", help="save each state there, as an example")
+    add("--keep", type=Path, metavar="DIR", help="save each state there, to tune on")
     add("--cache", action="store_true", help="reuse kept answers, which cost no budget")
     add("--dry-run", action="store_true", help="print the situation and the requests, and stop")
     add_condition_options(parser)

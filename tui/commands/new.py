@@ -17,9 +17,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("name", type=Path, metavar="NAME", help="may include a folder")
     card, states = new_card(parser.parse_args(arguments).name)
     print(
-        printable(
-            f"Wrote {card}. Its examples go in {shown(states)}, or paste them with ctrl+n in:"
-        )
+        printable(f"Wrote {card}. Its states go in {shown(states)}, or paste them with ctrl+n in:")
     )
     print(printable(f"  cardtune {shlex.quote(str(card))}"))
     return Exit.DONE

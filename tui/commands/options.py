@@ -10,6 +10,7 @@ from argparse import (
     RawDescriptionHelpFormatter,
 )
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent, indent
 
@@ -17,6 +18,7 @@ from ...core.backends import BACKENDS, Choice
 from ...core.conditions import Condition, parse_conditions
 from ...core.errors import InputError
 from ...core.states import Columns
+from ...core.text import suggest
 from ...core.tuning import Setup
 
 
@@ -61,6 +63,20 @@ def add_state_options(parser: ArgumentParser) -> None:
         add(f"--{role}-column", metavar="NAME", help=f"the column that holds the {role}")
 
 
+def add_tuning_options(parser: ArgumentParser) -> None:
+    """All that the workbench and `check` share."""
+    add_state_options(parser)
+    add_condition_options(parser)
+    add_backend_options(parser)
+    add = parser.add_argument_group("trust").add_argument
+    add("--second", metavar="BACKEND[:MODEL]", help="ask a second judge the same questions")
+    add("--second-base-url", metavar="URL")
+    add(
+        "--repeat", type=between(1, 100, int), default=1, metavar="N", help="ask each state N times"
+    )
+    add("--holdout", type=between(0, 0.9), default=0, metavar="FRACTION", help="hide this share")
+
+
 def add_condition_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("conditions, all of which must hold to pass").add_argument
     add("--min", action="append", default=[], metavar="KEY=P", help="QUESTION or QUESTION.OPTION")
@@ -91,8 +107,30 @@ def choice_of(options: Namespace) -> Choice:
     )
 
 
-def setup_of(options: Namespace) -> Setup:
+def states_setup_of(options: Namespace) -> Setup:
     columns = Columns(options.state_column, options.label_column, options.id_column)
-    return Setup(
-        options.states, options.labels, columns, choice_of(options), conditions_of(options)
+    return Setup(options.states, options.labels, columns)
+
+
+def setup_of(options: Namespace) -> Setup:
+    return replace(
+        states_setup_of(options),
+        choice=choice_of(options),
+        conditions=conditions_of(options),
+        second=_second_of(options),
+        repeat=options.repeat,
+        holdout=options.holdout,
     )
+
+
+def _second_of(options: Namespace) -> Choice | None:
+    if not options.second:
+        if options.second_base_url:
+            raise InputError("--second-base-url has no second judge", "Add --second BACKEND")
+        return None
+    name, _, model = options.second.partition(":")
+    if name not in BACKENDS:
+        raise InputError(f"--second: there is no backend `{name}`", suggest(name, BACKENDS))
+    # Another model of the same backend is on the same server, unless we are told otherwise.
+    url = options.second_base_url or (options.base_url if name == options.backend else None)
+    return Choice(name, url, model or None, options.concurrency, options.timeout)

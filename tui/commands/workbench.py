@@ -10,17 +10,11 @@ from ...core.store import Store
 from ...core.text import suggest
 from ...core.tuning import Setup
 from ..cli import COMMANDS
-from .options import (
-    add_backend_options,
-    add_condition_options,
-    add_state_options,
-    new_parser,
-    setup_of,
-)
+from .options import add_tuning_options, new_parser, setup_of
 
 _DESCRIPTION = """\
 Tune the prompt that a model judges text with: save the card, and see which of
-your examples it fixed and which it broke.
+your states it fixed and which it broke.
 
 commands (each has --help):
 """ + "".join(f"  {name:<10}{job}\n" for name, job in COMMANDS.items())
@@ -44,9 +38,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("card", nargs="?", type=Path, default=Path(), help="a card, or a folder")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
     parser.add_argument("--dry-run", action="store_true", help="print the requests, and stop")
-    add_state_options(parser)
-    add_condition_options(parser)
-    add_backend_options(parser)
+    add_tuning_options(parser)
     options = parser.parse_args(arguments)
     path: Path = options.card
     if not os.path.exists(path):

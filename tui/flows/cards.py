@@ -1,25 +1,18 @@
-"""Opening, saving and leaving a card, without ever losing a text."""
+"""Opening a card, and leaving it."""
 
-import os
-import shlex
-import subprocess
-import time
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...core.backends import Choice, preview_backend
-from ...core.cards import find_cards, load_card, read_card_text
-from ...core.cards.secrets import with_keys, without_keys
-from ...core.errors import CardError, InputError, shown
-from ...core.files import data_folder, make_folder, write_text
+from ...core.cards import find_cards, load_card
+from ...core.errors import CardError, InputError
 from ...core.starter import new_card
 from ...core.states import Columns
-from ...core.text import digest
-from ..screens.dialogs import Ask, Pick, Prompt
+from ..screens.dialogs import Confirm, Dialog, Pick, Prompt
 from ..session import Session
-from . import runs
+from . import runs, saving
 
 if TYPE_CHECKING:
     from ..app import Workbench
@@ -64,52 +57,31 @@ async def open_card(app: "Workbench", path: Path) -> None:
             setup = replace(setup, choice=Choice()) if path != app.start else setup
     session = Session(path, setup, app.store, app.paint_soon)
     app.show_session(session)
-    _recover_draft(app)
+    app.begin(saving.recover_draft)
     await runs.reload(app, states_changed=True)
     if session.tuning and session.tuning.unconfigured:
         await runs.switch_backend(app)
 
 
-async def save(app: "Workbench") -> None:
-    if await _write(app):
-        await runs.reload(app, asked=True)
-
-
-async def notice_save(app: "Workbench", states_changed: bool) -> None:
-    """Something was saved outside. Our own saves come back here too, and change nothing."""
-    session = app.session
-    try:
-        text = read_card_text(session.path)
-    except CardError as error:
-        session.error = error
-        return
-    changed, session.saved = text != session.saved, text
-    if changed and (not app.card.unsaved or app.card.text == text):
-        app.card.take(text)
-    if changed or states_changed or session.is_outdated():
-        app.begin(runs.reload, states_changed=states_changed, asked=changed)
-    if changed and app.card.base != text:
-        await _settle_conflict(app)
-
-
-async def edit_outside(app: "Workbench") -> None:
-    if app.card.unsaved and not await _write(app):
-        return
-    command = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-    failure = None
-    with nullcontext() if app.is_headless else app.suspend():
-        try:
-            subprocess.run([*shlex.split(command), app.session.path], check=False)
-        except (OSError, ValueError) as error:
-            failure = InputError(f"cannot run `{command}` ({error})", "Set $EDITOR to your editor")
-    if failure:
-        raise failure
-    await notice_save(app, False)
-
-
 async def leave(app: "Workbench") -> None:
-    if await may_leave(app):
+    """Calls in flight are paid for, so they are waited for, unless the user insists."""
+    if app.leaving:
         app.exit()
+    elif await _may_drop_dialog(app) and await may_leave(app):
+        runner = app.opened.runner if app.opened else None
+        if runner and (paid := [replay for replay in runner.replays if replay.backend.remote]):
+            app.leaving = True
+            app.tell("Waiting for the replies on their way. ctrl+q again quits now.")
+            runner.stop(disarm=True)
+            await runner.drain(paid)
+        app.exit()
+
+
+async def _may_drop_dialog(app: "Workbench") -> bool:
+    if not any(isinstance(screen, Dialog) and screen.unsaved for screen in app.screen_stack):
+        return True
+    question = Confirm("Unsaved text", "What you typed here is not kept yet.", "Back", "Discard")
+    return await app.ask(question, "leave") == "Discard"
 
 
 async def may_leave(app: "Workbench") -> bool:
@@ -117,76 +89,12 @@ async def may_leave(app: "Workbench") -> bool:
         return True
     if app.card.unsaved:
         message = f"{app.session.path.name} has edits that are not saved."
-        answer = await app.ask(Ask("Unsaved edits", message, "Save", "Discard", "Cancel"), "leave")
+        answer = await app.ask(
+            Confirm("Unsaved edits", message, "Save", "Discard", "Cancel"), "leave"
+        )
         if answer == "Discard":
             app.card.take(app.session.saved)
-        elif answer != "Save" or not await _write(app):
+        elif answer != "Save" or not await saving.write(app):
             return False
-    keep_draft(app)
-    return True
-
-
-def keep_draft(app: "Workbench") -> None:
-    """Unsaved edits go to the store as they are typed, so that a crash cannot take them."""
-    draft = (
-        {"text": without_keys(app.card.text), "base": digest(app.card.base)}
-        if app.card.unsaved
-        else None
-    )
-    if draft != app.session.history.get("draft"):
-        app.session.history.set("draft", draft)
-
-
-def _recover_draft(app: "Workbench") -> None:
-    session = app.session
-    draft = session.history.get("draft")
-    if not draft or draft["text"] == session.saved:
-        return
-    app.card.take(with_keys(draft["text"], session.saved))
-    app.card.base = session.saved
-    since = "" if draft["base"] == digest(session.saved) else " The file has changed since."
-    app.tell(f"Your unsaved edits are back.{since} ctrl+z shows the saved text.")
-
-
-async def _write(app: "Workbench") -> bool:
-    session = app.session
-    exists = os.path.exists(session.path)
-    if exists:
-        session.saved = read_card_text(session.path)  # the watcher may not have told us yet
-    if not app.card.unsaved:
-        app.card.take(session.saved)
-    elif app.card.base != session.saved and not await _settle_conflict(app):
-        return False
-    if (text := app.card.text) != session.saved or not exists:
-        write_text(session.path, text)
-    session.saved = app.card.base = text
-    app.show_card()
-    return True
-
-
-async def _settle_conflict(app: "Workbench") -> bool:
-    """Whichever text is not chosen goes to a file of its own."""
-    session = app.session
-    message = (
-        f"{session.path.name} was saved elsewhere, and you have unsaved edits here."
-        " Which text should the editor have? The other is kept in a file."
-    )
-    dialog = Ask("Saved elsewhere", message, "Keep mine", "Take theirs", letters=False)
-    answer = await app.ask(dialog, "conflict")
-    if answer is None:
-        return False
-    other = session.saved if answer == "Keep mine" else app.card.text
-    path = (
-        data_folder()
-        / "rescued"
-        / f"{time.strftime('%Y%m%d')}-{digest(other)[:6]}-{session.path.name}"
-    )
-    make_folder(path.parent)
-    write_text(path, other)
-    if answer == "Keep mine":
-        app.card.base = session.saved
-    else:
-        app.card.take(session.saved)
-    app.show_card()
-    app.tell(f"The other text is in {shown(path)}")
+    saving.keep_draft(app)
     return True

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 from ...core.backends.transport import public_url
@@ -40,7 +40,7 @@ async def edit(app: "Workbench") -> None:
 async def use(app: "Workbench", conditions: Sequence[Condition]) -> None:
     session = app.session
     session.setup = replace(session.setup, conditions=tuple(conditions))
-    session.history.set("conditions", shlex.join(as_flags(conditions)))
+    session.history.set("conditions", list(map(asdict, conditions)))
     await runs.reload(app)
 
 

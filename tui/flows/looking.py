@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from ...core.errors import InputError
 from ...core.text import count
 from ..notices import input_warnings, thin_warning
+from ..panes.card_notes import lint_notes
 from ..panes.listing import FILTERS, SORTS, Listing
 from ..screens.dialogs import Page, Pick
 from ..tones import lines, toned
-from . import runs
 
 if TYPE_CHECKING:
     from textual.widget import Widget
@@ -68,19 +68,19 @@ async def sort_rows(app: "Workbench") -> None:
 
 
 def back(app: "Workbench") -> None:
-    """Escape undoes the nearest thing: a search being typed, a run, a filter, the editor's hold."""
+    """Escape undoes the nearest thing: a search being typed, a filter, a run, the editor's hold."""
     results = app.results
     if results.search.has_focus:
         results.search.value = ""
         app.table.focus()
-    elif app.opened and app.opened.runs:
-        runs.cancel(app)
     elif app.table.has_focus and str(results.listing):
         selected = app.table.selected
         results.list_rows(Listing())
         results.search.value = ""
         if selected:
             app.table.select(selected)
+    elif app.opened and app.opened.runner.runs:
+        app.opened.runner.stop(disarm=True)
     else:
         focus_results(app)
 
@@ -100,6 +100,12 @@ def show_problems(app: "Workbench") -> None:
     said += [toned(f"▲ {warning}", "warn") for warning in input_warnings(tuning)[:200]]
     said += [toned(thin, "muted")] if (thin := thin_warning(tuning)) else []
     app.push_screen(Page("States and labels", lines(*said) if said else toned("No problems.")))
+
+
+def show_lint(app: "Workbench") -> None:
+    said = [note.said for note in lint_notes(app.card.findings)] or [toned("Nothing to report.")]
+    silence = toned("\nTo silence a rule, add a comment:  # lint: ignore RULE", "muted")
+    app.push_screen(Page("Lint", lines(*said, silence)))
 
 
 def flip_theme(app: "Workbench") -> None:

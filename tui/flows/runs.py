@@ -1,17 +1,18 @@
 """Replaying: when calls are made, and when the user is asked first."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...core.backends import Choice, backend_for
-from ...core.engine import Job
+from ...core.engine import Work, estimate_of
 from ...core.errors import InputError
 from ...core.limits import UNASKED_CALLS
 from ...core.store import EVERY_CARD
-from ...core.tuning import Tuning
+from ...core.tuning import Setup, Tuning
 from ..screens.backend import BackendDialog
-from ..screens.dialogs import Ask
+from ..screens.dialogs import Confirm
 from ..words import price
 
 if TYPE_CHECKING:
@@ -27,42 +28,40 @@ async def reload(app: "Workbench", *, states_changed: bool = False, asked: bool 
         return
     renewed = tuning is not None and (before is None or tuning.replay is not before.replay)
     if renewed or (asked and session.error):
-        session.stop()
+        session.runner.stop()
     app.show_tuning(
         relist=tuning is not None and (before is None or tuning.found is not before.found)
     )
     if tuning is None or session.error:
         return
-    session.armed |= asked or (before is not None and before.card != tuning.card)
+    session.runner.armed |= asked or (before is not None and before.card != tuning.card)
+    app.begin(_lint_states)
     if asked or renewed:
         await _replay(app)
 
 
 async def ask_again(app: "Workbench") -> None:
     """Replay what has no answer. If all have one, ask the selected state afresh."""
-    tuning = _ready(app)
-    if tuning.results.total.unanswered and not app.session.runs:
-        app.session.armed = True
+    tuning = ready(app)
+    runner, states = app.session.runner, tuning.results.states
+    if runner.runs and (runner.armed or not any(r.backend.remote for r in tuning.replays)):
+        app.tell("A run is going. esc cancels it.")
+    elif any(replay.missing(states, tuning.setup.repeat) for replay in tuning.replays):
+        runner.armed = True
         await _replay(app)
     else:
         await ask_state_again(app)
 
 
 async def ask_state_again(app: "Workbench") -> None:
-    tuning = _ready(app)
-    await _run(app, tuning, tuning.replay.afresh([app.state]))
+    await run(app, [(replay, replay.afresh([app.state])) for replay in ready(app).replays])
 
 
 async def ask_all_again(app: "Workbench") -> None:
-    tuning = _ready(app)
-    app.session.stop()
-    await _run(app, tuning, tuning.replay.afresh(tuning.results.asking_order(app.table.selected)))
-
-
-def cancel(app: "Workbench") -> None:
-    if app.session.runs:
-        app.session.stop()
-        app.session.armed = False
+    tuning = ready(app)
+    app.session.runner.stop()
+    states = tuning.results.asking_order(app.table.selected)
+    await run(app, [(replay, replay.afresh(states)) for replay in tuning.replays])
 
 
 async def switch_backend(app: "Workbench") -> None:
@@ -80,68 +79,104 @@ async def flip_fake(app: "Workbench") -> None:
     await _use(app, replace(choice, name="fake", model=None, base_url=None, fake_yes=yes))
 
 
-async def _use(app: "Workbench", choice: Choice) -> None:
+async def switch_second(app: "Workbench") -> None:
+    second = app.session.setup.second
+    dialog = BackendDialog(second or Choice(), second.name if second else None, "Second judge")
+    if choice := await app.ask(dialog, "backend"):
+        backend_for(app.tuning.card, choice)
+        await _set_up(app, replace(app.session.setup, second=choice))
+
+
+async def drop_second(app: "Workbench") -> None:
+    await _set_up(app, replace(app.session.setup, second=None))
+
+
+async def run(app: "Workbench", work: Sequence[Work], *, priced: bool = False) -> bool:
+    """Whether it all ran. `priced` work shows its cost first, however small it is."""
     session = app.session
-    if session.tuning:
-        backend_for(session.tuning.card, choice)  # refuse now, and keep the one that works
-    session.stop()
-    session.setup = replace(session.setup, choice=choice)
-    session.armed, session.halt = False, None
+    if not await _approved(app, work, priced):
+        return False
+    finished = await session.run(work)
+    if session is app.opened and not session.runner.runs:
+        app.show_finished()
+    return finished and session is app.opened
+
+
+async def _lint_states(app: "Workbench") -> None:
+    await app.session.lint_states()
+    app.show_card()
+
+
+async def _use(app: "Workbench", choice: Choice) -> None:
+    if tuning := app.session.tuning:
+        backend_for(tuning.card, choice)  # refuse now, and keep the one that works
+    await _set_up(app, replace(app.session.setup, choice=choice))
+
+
+async def _set_up(app: "Workbench", setup: Setup) -> None:
+    session = app.session
+    session.runner.stop(disarm=True)
+    session.setup, session.runner.halt = setup, None
     await reload(app)
 
 
 async def _replay(app: "Workbench") -> None:
-    session, tuning = app.session, app.tuning
-    if tuning.unconfigured or session.runs or (tuning.backend.remote and not session.armed):
+    session, tuning, selected = app.session, app.tuning, app.table.selected
+    if tuning.unconfigured:
         return
-    await _run(app, tuning, tuning.missing(app.table.selected))
-    now = session.tuning
-    if now and now.replay is tuning.replay and now.found is not tuning.found and not session.halt:
+    allowed = [
+        replay for replay in tuning.replays if session.runner.armed or not replay.backend.remote
+    ]
+    await session.runner.drain(allowed)
+    work = await asyncio.to_thread(lambda: [(r, tuning.missing(selected, r)) for r in allowed])
+    if session is not app.opened or app.tuning.replay is not tuning.replay:
+        return  # a newer save has its own replay
+    work = [(replay, jobs) for replay, jobs in work if not session.runner.is_running(replay)]
+    if work and await run(app, work) and app.tuning.found is not tuning.found:
         await _replay(app)  # states were added meanwhile
 
 
-async def _run(app: "Workbench", tuning: Tuning, jobs: Sequence[Job]) -> None:
-    session = app.session
-    if not await _approved(app, tuning, jobs):
-        return
-    await session.run(tuning.replay, jobs)
-    if session is app.opened and not session.runs:
-        app.show_finished()
-
-
-async def _approved(app: "Workbench", tuning: Tuning, jobs: Sequence[Job]) -> bool:
+async def _approved(app: "Workbench", work: Sequence[Work], priced: bool) -> bool:
     app.withdraw("cost")
-    if jobs and not await may_send_key(app, tuning):
+    tuning = app.tuning
+    paid = [(replay, jobs) for replay, jobs in work if jobs and (replay.backend.remote or priced)]
+    if paid and not await may_send_key(app, tuning):
         return False
-    if not tuning.backend.remote or len(jobs) * len(tuning.card.questions) <= UNASKED_CALLS:
+    most = 0 if priced else UNASKED_CALLS
+    if sum(len(job.questions) for _, jobs in paid for job in jobs) <= most:
         return True
-    estimate = tuning.replay.estimate(jobs)
-    if estimate.calls <= UNASKED_CALLS:
+    estimate = estimate_of(paid)
+    if estimate.calls <= most:
         return True
-    message = f"This replay makes {price(estimate)}, on {tuning.backend}."
-    answer = await app.ask(Ask("A large run", message, "Send", "Not now", letters=False), "cost")
+    judges = " and ".join(dict.fromkeys(str(replay.backend) for replay, _ in paid))
+    message = f"This makes {price(estimate)}, on {judges}."
+    dialog = Confirm(
+        "A probe" if priced else "A large run", message, "Send", "Not now", letters=priced
+    )
+    answer = await app.ask(dialog, "cost")
     if app.tuning.replay is not tuning.replay:
-        return False  # a newer save has its own replay
-    app.session.armed = answer == "Send"
+        return False
+    if not priced:
+        app.session.runner.armed = answer == "Send"
     return answer == "Send"
 
 
 async def may_send_key(app: "Workbench", tuning: Tuning) -> bool:
     """A card from someone else could name any variable and any host."""
-    stranger = tuning.backend.stranger
+    stranger = next(filter(None, (replay.backend.stranger for replay in tuning.replays)), "")
     trusted = app.store.setting(EVERY_CARD, "hosts") or []
     if not stranger or stranger in trusted:
         return True
     message = f"This card sends your {stranger}, which is not a provider that cardtune knows."
-    dialog = Ask("Send your key?", message, "Send", "Not now", letters=False)
+    dialog = Confirm("Send your key?", message, "Send", "Not now", letters=False)
     if await app.ask(dialog, "cost") != "Send":
-        app.session.armed = False
+        app.session.runner.armed = False
         return False
     app.store.set_setting(EVERY_CARD, "hosts", [*trusted, stranger])
     return True
 
 
-def _ready(app: "Workbench") -> Tuning:
+def ready(app: "Workbench") -> Tuning:
     if app.session.error:
         raise app.session.error
     if unconfigured := app.tuning.unconfigured:

@@ -9,7 +9,7 @@ from ...core.errors import InputError, shown
 from ...core.files import read_text, write_text
 from ...core.states import State
 from ...core.states.keep import keep_state
-from ..screens.dialogs import Ask
+from ..screens.dialogs import Confirm
 from ..screens.state import StateDialog, content_of
 from . import runs
 
@@ -27,9 +27,11 @@ async def add(app: "Workbench") -> None:
         )
         kept.append(keep_state(session.states_place, content_of(text), name, columns))
 
-    dialog = StateDialog(session, partial(runs.may_send_key, app), session.unkept_state, keep)
+    dialog = StateDialog(
+        session, partial(runs.may_send_key, app), session.history.get("unkept state") or "", keep
+    )
     await app.ask(dialog)
-    session.unkept_state = "" if kept else dialog.text
+    session.history.set("unkept state", "" if kept else dialog.text)  # closing loses nothing
     if kept:
         app.wanted_state = kept[0]
         app.table.focus()
@@ -48,18 +50,20 @@ async def edit(app: "Workbench") -> None:
         if await app.ask(dialog):
             break
         text = dialog.text
-        question = Ask(
+        question = Confirm(
             "Unsaved edits", f"{state.id} has edits that are not kept.", "Back", "Discard"
         )
         if text == old or await app.ask(question) == "Discard":
             return
-    app.session.undo.append(lambda: write_text(path, old))
+    _undoable(app, path, old)
     await runs.reload(app, states_changed=True)
 
 
 async def remove(app: "Workbench") -> None:
     path = _own_file(app.state)
-    question = Ask("Remove a state", f"Delete {shown(path)}? u brings it back.", "Delete", "Keep")
+    question = Confirm(
+        "Remove a state", f"Delete {shown(path)}? u brings it back.", "Delete", "Keep"
+    )
     if await app.ask(question) != "Delete":
         return
     old = read_text(path)
@@ -67,8 +71,23 @@ async def remove(app: "Workbench") -> None:
         path.unlink()
     except OSError as error:
         raise InputError(f"cannot delete it ({error.strerror})", "", path) from None
-    app.session.undo.append(lambda: write_text(path, old))
+    _undoable(app, path, old)
     await runs.reload(app, states_changed=True)
+
+
+def _undoable(app: "Workbench", path: Path, old: str) -> None:
+    def now() -> str | None:
+        return read_text(path) if path.exists() else None
+
+    def undo() -> None:
+        if now() == ours:
+            write_text(path, old)
+            app.tell(f"{path.name} is back as it was.")
+        else:
+            app.tell(f"{path.name} has been changed elsewhere since, so it is left as it is.")
+
+    ours = now()
+    app.session.undo.append(undo)
 
 
 def _own_file(state: State) -> Path:

@@ -6,14 +6,15 @@ from textual.content import Content
 from textual.widgets import Static
 
 from ...core.cards import Card, parse_card, prose_start
+from ...core.cards.lint import Finding, lint_card
 from ...core.errors import CardError
+from ...core.probes.card import Weighed
 from ..line_ends import for_disk, for_editor, location
 from ..notices import ignored_parts
 from ..session import Session
-from ..tones import lines, toned
-from .editor import Editor, Mark
-
-_WHOLE_LINE = 10**6
+from ..tones import toned
+from .card_notes import Note, error_note, ignored_notes, lint_notes, probe_notes
+from .editor import Editor
 
 
 class CardPane(Vertical):
@@ -24,6 +25,12 @@ class CardPane(Vertical):
         """What the text now in the editor reads as."""
         self.base = ""
         """The file's text that the edits were made to."""
+        self.findings: list[Finding] = []
+        self.weighed: list[Weighed] = []
+        """What the last probe made of each sentence."""
+        self._notes: list[Note] = []
+        self._unread: Content | None = None
+        self._said = Content()
         self._status = Static(classes="status")
         self.border_title = "Card"
 
@@ -41,8 +48,14 @@ class CardPane(Vertical):
         return self.editor.text != for_editor(self.base)
 
     def open(self, saved: str) -> None:
-        self.base = saved
+        self.base, self.weighed = saved, []
         self.editor.load_text(for_editor(saved))
+
+    def go_to_wording(self) -> None:
+        """Start where tuning does: at the end of the first criterion."""
+        card = self.typed if isinstance(self.typed, Card) else None
+        if card and (first := next((p for p in card.passages if p.kind == "criterion"), None)):
+            self.editor.move_cursor(location(card.text, len(card.text[: first.end].rstrip())))
 
     def take(self, saved: str) -> None:
         """Show a text that was saved elsewhere. Undo brings the old one back."""
@@ -51,28 +64,42 @@ class CardPane(Vertical):
 
     def show(self, session: Session) -> None:
         text = self.text
-        marks: list[Mark] = []
-        notes: list[Content] = []
+        self._unread = None
         try:
             self.typed = card = parse_card(text, session.path)
         except CardError as error:
-            self.typed = error
-            marks += [line_mark(error.line)] if error.line and error.path == session.path else []
-            place = f"line {error.line}: " if error.line else ""
-            notes.append(toned(f"✗ {place}{error.message}", "bad"))
+            self.typed, self.findings = error, []
+            self._notes = [error_note(error, error.path == session.path)]
         else:
+            # What was found in the states has the saved card's line numbers.
+            same_lines = text.count("\n") == session.saved.count("\n")
+            self.findings = lint_card(card) + session.state_findings * same_lines
+            self._notes = [*probe_notes(text, self.weighed), *lint_notes(self.findings)]
             if session.tuning and (ignored := ignored_parts(card, session.tuning.backend)):
-                marks += [
-                    Mark(location(text, part.start), location(text, part.end), "muted", "italic")
-                    for part in session.tuning.backend.ignored(card)
-                ]
-                notes.append(toned(f"{ignored}.", "muted", "italic"))
+                self._notes += ignored_notes(card, session.tuning.backend)
+                self._unread = toned(f"{ignored}.", "muted", "italic")
         prose = prose_start(text, session.path)
-        self.editor.decorate(location(text, prose)[0] + (prose == len(text)), marks)
-        self._status.update(lines(*notes))
-        self._status.display = bool(notes)
+        yaml_rows = location(text, prose)[0] + (prose == len(text))
+        self.editor.decorate(yaml_rows, [note.mark for note in self._notes])
+        self._say()
         self.border_title = "Card ● unsaved" if self.unsaved else "Card"
+        self.border_subtitle = f"▲ {len(self.findings)} · f7 lists them" if self.findings else None
 
+    @property
+    def weighed_at_cursor(self) -> Weighed | None:
+        return next((note.weighed for note in self._at_cursor() if note.weighed), None)
 
-def line_mark(line: int) -> Mark:
-    return Mark((line - 1, 0), (line - 1, _WHOLE_LINE), "bad", "underline")
+    def on_text_area_selection_changed(self) -> None:
+        self._say()
+
+    def _at_cursor(self) -> list[Note]:
+        return [n for n in self._notes if n.said and n.covers(self.editor.cursor_location)]
+
+    def _say(self) -> None:
+        """An error always; else what is marked at the cursor; else what the backend skips."""
+        notes = self._notes if isinstance(self.typed, CardError) else self._at_cursor()
+        said = (notes[0].said if notes else self._unread) or Content()
+        if not said.is_same(self._said):
+            self._said = said
+            self._status.update(said)
+        self._status.display = bool(said)

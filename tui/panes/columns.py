@@ -1,5 +1,6 @@
 """The results table's columns: what each says about a state, and which of them fit."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,17 +9,21 @@ from typing import TypeAlias
 from rich.cells import cell_len
 
 from ...core.cards import Question
+from ...core.findings.tool_result import LOST
+from ...core.results import SECOND
 from ...core.states import State
+from ...core.states.tool_results import AGENT, other_opinions
 from ...core.tuning import Tuning
 from ..session import Session
 from ..tones import Tone
-from ..words import answer_name, certainty, one_line, option_name
-from .shown import shown
+from ..words import answer_name, certainty, change_name, one_line, option_name
+from .showing import showing
 
 Cell: TypeAlias = tuple[str, Tone] | tuple[str, Tone, str]
 """Its text, its tone and, perhaps, a tail that stays when the text is cut."""
 
 GAP = 2
+_ENVELOPE = re.compile(r"^(?:(?:from|to|cc|date):.*\n|subject:|---$)", re.IGNORECASE | re.MULTILINE)
 _SAMPLED = 200  # ids that decide their column's width
 
 
@@ -46,13 +51,20 @@ def columns_of(session: Session, tuning: Tuning, active: Question, width: int) -
         distance = abs(place - questions.index(active))
         columns.append(Column(question.name, size, answer, "answer", question.name, distance))
         if question is active:
+            for source in _sources(tuning, question):
+                opinion = partial(_opinion, session, tuning, question, source)
+                columns.append(Column(source, size - 5 * (source == AGENT), opinion))
             label = partial(_label, tuning, question)
             columns.append(Column("label", max(_option_width(question), 7), label, "label"))
     if tuning.card.scored:
         columns.append(Column("score", 5, partial(_score, tuning), "score"))
     if tuning.results.conditions:
         columns.append(Column("pass", 4, partial(_passed, tuning)))
-    columns.append(Column("change", 7, partial(_change, tuning), "changes first"))
+    columns.append(
+        Column(
+            "change", 8, partial(_change, tuning), "changes first", spare=int(not tuning.baseline)
+        )
+    )
     return _fitted(columns, Column("text", 0, partial(_text, tuning), "as listed"), width)
 
 
@@ -76,9 +88,9 @@ def _id(state: State) -> Cell:
 
 def _mark(session: Session, tuning: Tuning, state: State) -> Cell:
     outcome = tuning.results.outcomes[state.id]
-    if session.is_pending(state, tuning.replay):
+    if session.runner.is_pending(state, tuning.replay):
         return "…", "muted"
-    if outcome.failed:
+    if state.key in tuning.replay.failures:  # even if an earlier answer stands
         return "!", "warn"
     if outcome.wrong:
         return "✗", "bad"
@@ -86,9 +98,12 @@ def _mark(session: Session, tuning: Tuning, state: State) -> Cell:
 
 
 def _answer(session: Session, tuning: Tuning, question: Question, state: State) -> Cell:
-    now = shown(session, tuning, state, question.name)
+    now = showing(session, tuning, state, question.name)
     if now.answer is None:
-        return "not asked" if now.kind == "unasked" else now.kind, now.tone
+        return (
+            "no text" if state.lost else "not asked" if now.kind == "unasked" else now.kind,
+            now.tone,
+        )
     name, figure = answer_name(question, now.answer), certainty(now.answer)
     if now.kind == "fake":
         return name, now.tone, "fake"
@@ -116,10 +131,41 @@ def _passed(tuning: Tuning, state: State) -> Cell:
 
 def _change(tuning: Tuning, state: State) -> Cell:
     outcome = tuning.results.outcomes[state.id]
-    if outcome.broken:
-        return "broken", "bad"
-    return ("fixed", "good") if outcome.fixed else ("changed" * outcome.changed, "muted")
+    return change_name(outcome), "bad" if outcome.broken else "good" if outcome.fixed else "muted"
+
+
+def _opinion(
+    session: Session, tuning: Tuning, question: Question, source: str, state: State
+) -> Cell:
+    results = tuning.results
+    answer = results.opinions(state, question.name).get(source)
+    if answer is None and source == SECOND and (second := results.second):
+        if second.backend.fake and second.answer(state, question.name):
+            return "fake", "warn"
+        if session.runner.is_pending(state, second):
+            return "pending", "muted"
+        return ("failed", "warn") if state.key in second.failures else ("not asked", "muted")
+    if answer is None:
+        return "", "muted"
+    ours, figure = results.answer(state, question.name), certainty(answer)
+    differs = ours is not None and not tuning.backend.fake and ours.value != answer.value
+    name = "≠ " * differs + answer_name(question, answer)
+    tone: Tone = "warn" if differs else "muted"
+    return (name, tone) if figure is None else (name, tone, f"{figure:.2f}")
+
+
+def _sources(tuning: Tuning, question: Question) -> list[str]:
+    states = tuning.results.states[:_SAMPLED]
+    recorded = {s for state in states for s in other_opinions(state.origin, question.name)}
+    return [SECOND] * bool(tuning.results.second) + sorted(recorded)
 
 
 def _text(tuning: Tuning, state: State) -> Cell:
-    return "✎ " * (state.id in tuning.labels.notes) + one_line(state.text), "muted"
+    return "✎ " * (state.id in tuning.labels.notes) + one_line(_gist(state)), "muted"
+
+
+def _gist(state: State) -> str:
+    """What tells one state from the next: not an email's addresses, or a run's shared question."""
+    if state.origin:
+        return f"{state.origin.tool}: {state.origin.result or LOST}"
+    return _ENVELOPE.sub("", state.text[:2000])

@@ -17,11 +17,16 @@ class Header(Widget):
             return toned("cardtune", "accent", "bold")
         session, tuning = self.session, self.session.tuning
         card = toned(one_line(session.path.name), "accent", "bold")
-        spent = count(session.calls, "call") + (f" · {money(session.cost)}" if session.cost else "")
+        spent = count(session.runner.calls, "call") + (
+            f" · {money(session.runner.cost)}" if session.runner.cost else ""
+        )
         judge = Content()
         if tuning:
             card += toned(f"  rev {tuning.revision.number}", "muted")
-            judge = toned(one_line(str(tuning.backend)), "warn" if tuning.backend.fake else "key")
+            if tuning.held_out:
+                card += toned(f"  {len(tuning.held_out):,} held out", "muted")
+            judges = " vs ".join(str(replay.backend) for replay in tuning.replays)
+            judge = toned(one_line(judges), "warn" if tuning.backend.fake else "key")
         if tuning and tuning.unconfigured:
             judge = toned("no backend ready: ctrl+t", "warn")
         room = self.size.width - len(spent) - 4

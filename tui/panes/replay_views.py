@@ -10,15 +10,17 @@ from ...core.answers import Call
 from ...core.backends import Estimate, preview_backend
 from ...core.backends.base import CallFailed, Request, Transcript
 from ...core.cards import Card, Question
+from ...core.engine import requests_for
 from ...core.errors import CardError, InputError
+from ...core.measure.comparison import is_unstable, wobble
 from ...core.states import State
 from ...core.text import count, length
 from ...core.tuning import Tuning
 from ..session import Session
 from ..tones import Tone, lines, toned
-from ..words import money, option_name, price
+from ..words import answer_name, money, option_name, price
 from .bars import bars
-from .shown import Shown, shown
+from .showing import Showing, showing
 
 _MOST_SHOWN = 20_000  # characters; laying out more would stall the cursor
 _JSON_KEY = r'"(?:[^"\\\n]|\\.){1,60}"(?=:)'
@@ -35,12 +37,13 @@ def answer_view(session: Session, tuning: Tuning, state: State, active: str, wid
     if failure := tuning.replay.failures.get(state.key):
         parts.append(toned(f"! failed: {failure}", "warn"))
     for question in tuning.card.questions:
-        now = shown(session, tuning, state, question.name)
+        now = showing(session, tuning, state, question.name)
         compared = now.answer and not now.revision and not tuning.backend.fake
         before = tuning.results.before(state, question.name) if compared else None
         tone: Tone = "key" if now.tone == "plain" else now.tone
         parts.append(_heading(tuning, state, question, now, question.name == active))
         parts.append(bars(question, now.answer, before, width, tone))
+        parts += _other_sources(tuning, state, question, width)
     for stale in tuning.labels.stale.get(state.id, ()):
         parts.append(toned(f"? stale label {stale.value}: {stale.reason}. Mend it: r", "warn"))
     if note := tuning.labels.notes.get(state.id):
@@ -55,7 +58,7 @@ def request_view(session: Session, card: Card | CardError, state: State) -> View
         return View(toned(f"There is no request until the card is mended: {card.message}", "bad"))
     try:
         backend = preview_backend(card, session.setup.choice)
-        requests = backend.requests(card, state, card.questions)
+        requests = requests_for(card, backend, state, card.questions)
     except (InputError, CallFailed) as error:
         return View(toned(f"There is no request: {error}", "bad"))
     estimate = sum(map(backend.estimate, requests), Estimate())
@@ -69,17 +72,45 @@ def request_view(session: Session, card: Card | CardError, state: State) -> View
 
 
 def raw_view(session: Session, tuning: Tuning, state: State) -> View:
-    calls = tuning.replay.calls(state)
+    calls = [(replay, call) for replay in tuning.replays for call in replay.calls(state)]
     if not calls:
-        pending = session.is_pending(state, tuning.replay)
+        pending = session.runner.is_pending(state, tuning.replay)
         return View(
             toned("Waiting for the reply." if pending else "No call yet: ctrl+r asks.", "muted")
         )
-    views = (_call(call, tuning.backend.transcript(call)) for call in calls)
-    return View(lines(*views), "\n".join(call.reply for call in calls))
+    views: list[Content] = []
+    for replay, call in calls:
+        if tuning.results.second:
+            views.append(toned(str(replay.backend), "accent", "bold"))
+        views.append(_call(call, replay.backend.transcript(call)))
+    return View(lines(*views), "\n".join(call.reply for _, call in calls))
 
 
-def _heading(tuning: Tuning, state: State, question: Question, now: Shown, active: bool) -> Content:
+def _other_sources(
+    tuning: Tuning, state: State, question: Question, width: int
+) -> list[Content | None]:
+    parts: list[Content | None] = []
+    repeats = tuning.replay.kept[question.name].every(state.key)
+    if len(repeats) > 1 and not tuning.backend.fake:
+        unstable = is_unstable(repeats, tuning.results.lines.get(question.name))
+        said = f"asked {len(repeats)} times; moves by {wobble(repeats):.2f}"
+        parts.append(
+            toned(f"▲ unstable: {said}", "warn") if unstable else toned(f"   {said}", "muted")
+        )
+    for source, answer in tuning.results.opinions(state, question.name).items():
+        if answer.distribution or answer.explanation:
+            parts.append(toned(f"{source} · {answer.model}", "muted"))
+            parts.append(bars(question, answer, None, width, "accent"))
+        else:
+            parts.append(toned(f"{source} says {answer_name(question, answer)}", "accent"))
+    if (second := tuning.results.second) and (failure := second.failures.get(state.key)):
+        parts.append(toned(f"! the second judge failed: {failure}", "warn"))
+    return parts
+
+
+def _heading(
+    tuning: Tuning, state: State, question: Question, now: Showing, active: bool
+) -> Content:
     several = len(tuning.card.questions) > 1
     heading = toned(question.name, "key", "bold underline" if active and several else "bold")
     if now.kind != "current":
@@ -119,12 +150,7 @@ def _call(call: Call, said: Transcript | None) -> Content:
 
 def _request(request: Request) -> Content:
     """Chat messages are hard to read as JSON, so they are also shown as text."""
-    system = (
-        [{"role": "system", "content": request.body["system"]}] if "system" in request.body else []
-    )
-    messages = [
-        _section(m["role"], m["content"]) for m in (*system, *request.body.get("messages", ()))
-    ]
+    messages = [_section(role, text) for role, text in request.messages]
     body = _json(json.dumps(request.body, ensure_ascii=False, indent=1))
     return lines(*messages, toned("as sent", "key", "bold") if messages else None, body)
 

@@ -16,7 +16,7 @@ from .columns import columns_of
 from .listing import Listing
 from .table import Table
 
-_KEYS = "u undo · / search · f filter · s sort"
+_KEYS = "f filter · m measures · h history · w why"
 
 
 class ResultsPane(Vertical):
@@ -86,7 +86,7 @@ class ResultsPane(Vertical):
         said = status.status(session, self._changes)
         if tuning and tuning.results.states and not self.table.rows:
             said = toned("No state matches. Press esc in the table to list them all.", "accent")
-        self.say(lines(said, status.problems(tuning) if tuning else None))
+        self.say(lines(said, status.problems(session, tuning) if tuning else None))
 
     def say(self, content: Content) -> None:
         if not content.is_same(self._said):
@@ -100,7 +100,8 @@ class ResultsPane(Vertical):
             return toned(f"{listing} · {shown} · esc lists all", "accent")
         if self.table.has_focus and (question := self.question):
             keys = {"noul": "y n", "choice": "1-9", "score": "0-9"}.get(question.type, "l")
-            return toned(f"{keys} label · {_KEYS}", "muted")
+            several = "←→ question · " if tuning and len(tuning.card.questions) > 1 else ""
+            return toned(f"{several}{keys} label · {_KEYS}", "muted")
         return toned((tuning and tuning.backend.caveat) or "f4 goes here", "muted")
 
     def on_input_changed(self, event: Input.Changed) -> None:

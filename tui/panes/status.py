@@ -4,6 +4,7 @@ from textual.content import Content
 
 from ...core.errors import CardError
 from ...core.errors import shown as shown_path
+from ...core.measure.comparison import verdict
 from ...core.text import count, listed
 from ...core.tuning import Tuning
 from ..notices import overall_score
@@ -26,13 +27,15 @@ def title(session: Session) -> Content:
         parts.append(toned("fake, so not measured", "warn"))
     elif total.right + total.wrong:
         parts.append(toned(agreement(total.right, total.right + total.wrong), style="bold"))
-    if tuning.baseline and not tuning.backend.fake:
+    if tuning.baseline and total.right + total.wrong:
         parts.append(
             Content(f"against rev {tuning.baseline.number}: ")
             + toned(f"{total.fixed:,} fixed", "good" if total.fixed else "muted")
             + Content(", ")
             + toned(f"{total.broken:,} broken", "bad" if total.broken else "muted")
         )
+    if total.disputed:
+        parts.append(toned(f"{total.disputed:,} disputed", "warn"))
     if score := overall_score(tuning):
         parts.append(toned(score, "accent"))
     if total.unread:
@@ -57,23 +60,29 @@ def changes(tuning: Tuning) -> Content | None:
         for kind, number, tone in kinds
         if number
     ]
-    return _DOT.join(named) if named else None
+    sure = toned(verdict(total.fixed, total.broken), "accent")
+    return _DOT.join([*named, sure]) if named else None
 
 
 def status(session: Session, changed: Content | None) -> Content | None:
     """The one thing that most needs saying."""
     tuning = session.tuning
+    if isinstance(session.error, CardError) and session.error.line and tuning:
+        return toned(f"✗ The saved card has an error on line {session.error.line}.", "bad")
     if session.error:
         return toned(f"✗ {session.error}", "bad")
     if tuning is None:
         return toned("Loading…", "muted")
-    if session.halt:
-        return toned(f"✗ {session.halt} ctrl+t switches backend; ctrl+r tries again.", "bad")
-    if session.download:
-        done, total = (size // 10**6 for size in session.download)
+    if session.runner.halt:
+        return toned(f"✗ {session.runner.halt} ctrl+t switches backend; ctrl+r tries again.", "bad")
+    if session.runner.download:
+        done, total = (size // 10**6 for size in session.runner.download)
         return _progress("Downloading the model, once", done, total, " MB")
-    if session.runs:
-        done, total = sum(run.done for run in session.runs), sum(len(r.jobs) for r in session.runs)
+    if session.runner.runs:
+        done, total = (
+            sum(run.done for run in session.runner.runs),
+            sum(len(r.jobs) for r in session.runner.runs),
+        )
         return _progress("Judging", done, total, "")
     return _to_do(session, tuning) or changed or _advice(session, tuning)
 
@@ -112,7 +121,7 @@ def _advice(session: Session, tuning: Tuning) -> Content | None:
     return toned(session.thin, "muted") if session.thin else None
 
 
-def problems(tuning: Tuning) -> Content | None:
+def problems(session: Session, tuning: Tuning) -> Content | None:
     unread = len(tuning.found.unread)
     warnings = len(tuning.found.warnings) + len(tuning.labels.warnings)
     stale = len(tuning.labels.stale)
@@ -120,4 +129,5 @@ def problems(tuning: Tuning) -> Content | None:
     parts += [count(warnings, "warning")] if warnings else []
     said = f"{', '.join(parts)} (f4, then p). " if parts else ""
     said += f"{count(stale, 'state')} with stale labels (f4, then r)." if stale else ""
+    said = " ".join([*session.warnings, said]).strip()
     return toned(f"▲ {said}", "warn") if said else None

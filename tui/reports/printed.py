@@ -6,14 +6,19 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ...core.engine import Run
+from ...core.cards import Question
+from ...core.measure.measures import Measures
+from ...core.review import measures_of, usage_behind
 from ...core.states import State
-from ...core.text import count, listed
+from ...core.text import count
 from ...core.tuning import Tuning
-from ..notices import overall_score
-from ..words import agreement, answer_text, money, one_line, option_name, printable
+from ..words import answer_text, change_name, one_line, option_name, printable
+from . import sentences
+from .export import overview
+from .summary import Report
 
 _MOST_ROWS = 40
+_ENOUGH_FOR_BINS = 50
 
 
 class _Console(Console):
@@ -27,48 +32,76 @@ def new_console() -> Console:
     return _Console(markup=False, emoji=False, highlight=False, width=width)
 
 
-def print_report(tuning: Tuning, run: Run) -> None:
+def print_report(report: Report) -> None:
     console = new_console()
-    results = tuning.results
-    title = f"{tuning.card.path.name}  rev {tuning.revision.number}  {tuning.backend}"
-    console.print(printable(title), style="bold")
-    facts = [count(len(results.states), "state"), count(run.calls, "call")]
-    facts += [money(run.cost)] if run.cost else []
-    facts += [f"{results.total.unanswered:,} not judged"] if results.total.unanswered else []
-    facts += [f"{results.total.unread:,} unread"] if results.total.unread else []
-    facts += [score] if (score := overall_score(tuning)) else []
-    facts += [f"{results.total.passed:,} pass"] if results.conditions else []
-    console.print(" · ".join(facts) + "\n")
-    _print_states(console, tuning)
-    for question in tuning.card.questions:
-        right = [label == answer.value for label, answer in results.pairs(question.name)]
-        figure = agreement(sum(right), len(right)) if right else "no labelled answers to measure"
-        console.print(f"{question.name}: {figure}")
-    if tuning.baseline and not tuning.backend.fake:
-        total = results.total
-        console.print(
-            f"\nAgainst rev {tuning.baseline.number}: {total.fixed} fixed, {total.broken} broken"
-        )
-        for change in ("fixed", "broken"):
+    tuning, results = report.tuning, report.tuning.results
+
+    def say(*lines: str | None, indent: int = 0, style: str = "") -> None:
+        for line in filter(None, lines):
+            console.print(" " * indent + printable(line), style=style, soft_wrap=True)
+
+    say(f"{tuning.card.path.name}  rev {tuning.revision.number}  {tuning.backend}", style="bold")
+    say(" · ".join(overview(report)) + "\n")
+    _print_states(console, tuning, compared=bool(report.baseline))
+    for question in results.questions:
+        measures = measures_of(results, question)
+        say(f"{question.name}: {sentences.headline(measures)}", style="bold")
+        say(*sentences.details(question, measures), indent=2)
+        say(*sentences.other_sources(results, question), indent=2)
+        if report.goal and question.type == "noul":
+            say(sentences.suggestion_line(report.goal, report.suggestion(question)), indent=2)
+        if report.held_out:
+            held = sentences.headline(measures_of(report.held_out, question))
+            say(f"held out: {held}", indent=2)
+        for block in _tables(question, measures):
+            console.print()
+            say(*block, indent=2, style="dim")
+        console.print()
+    say(sentences.counted_apart(results))
+    if results.total.unstable:
+        say(f"unstable: {sentences.ids(results.having('unstable'))}", indent=2)
+    for replay in tuning.replays:
+        if (usage := usage_behind(results, replay)).calls and not replay.backend.fake:
+            say(f"Behind the answers of {replay.backend}: {sentences.spending(usage)}")
+    if report.baseline:
+        say(f"Against {report.baseline}: {sentences.comparison(results)}", style="bold")
+        for change in ("fixed", "broken", "noise"):
             if states := results.having(change):
-                console.print(f"  {change}: {one_line(listed((s.id for s in states), 20), 2000)}")
+                say(f"{change}: {sentences.ids(states)}", indent=2)
+    if report.gate_failures is not None:
+        say("Gate failed." if report.gate_failures else "Gate passed.", style="bold")
 
 
-def _print_states(console: Console, tuning: Tuning) -> None:
+def _tables(question: Question, measures: Measures) -> list[list[str]]:
+    values, rows = sentences.confusion_rows(question, measures)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    matrix = [
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+        for name, *cells in rows
+    ]
+    blocks = [matrix if 1 < len(values) <= 12 else []]
+    if measures.labelled >= _ENOUGH_FOR_BINS:
+        blocks.append(sentences.reliability_plot(measures.reliability))
+        blocks.append(sentences.coverage_table(measures.coverage))
+    return [block for block in blocks if block]
+
+
+def _print_states(console: Console, tuning: Tuning, *, compared: bool) -> None:
     """Every state if they are few; otherwise those that need a look."""
     results = tuning.results
     states = list(results.states)
     if len(states) > _MOST_ROWS:
-        worth = (s for what in ("broken", "failed", "wrong", "fixed") for s in results.having(what))
-        states = list({state.id: state for state in worth}.values()) or states
+        states = results.worth_a_look() or states
     table = Table(box=None, pad_edge=False, header_style="dim")
     table.add_column()
     table.add_column("state", overflow="fold")
     for question in results.questions:
         table.add_column(question.name)
         table.add_column("label")
+        if results.second:
+            table.add_column("second")
     table.add_column("pass" if results.conditions else "")
-    table.add_column("change" if tuning.baseline else "")
+    table.add_column("change" if compared else "")
     for state in states[:_MOST_ROWS]:
         table.add_row(*_cells(tuning, state))
     with console.capture() as captured:
@@ -93,5 +126,8 @@ def _cells(tuning: Tuning, state: State) -> list[Text]:
             Text(f"{text} (fake)" if tuning.backend.fake else text, "red" if wrong else "")
         )
         cells.append(Text(option_name(question, label)[:40] if label else ""))
-    change = Text("broken", "red") if outcome.broken else Text("fixed" * outcome.fixed, "green")
+        if results.second:
+            other = results.answer(state, question.name, results.second)
+            cells.append(Text(answer_text(question, other)[:40] if other else "-"))
+    change = Text(change_name(outcome), "red" if outcome.broken else "green" * outcome.fixed)
     return [*cells, Text("pass" if outcome.passed else "fail" * outcome.refused), change]

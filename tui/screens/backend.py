@@ -18,8 +18,8 @@ _ROWS: list[tuple[str, bool | None]] = [
 
 
 class BackendDialog(Dialog[Choice]):
-    def __init__(self, choice: Choice, current: str | None) -> None:
-        super().__init__("Backend", "enter chooses · tab edits")
+    def __init__(self, choice: Choice, current: str | None, title: str = "Backend") -> None:
+        super().__init__(title, "enter chooses · tab edits")
         self._choice = choice
         rows = (
             i

@@ -24,15 +24,31 @@ class Dialog(ModalScreen[T | None]):
 
     def __init__(self, title: str, keys: str = "") -> None:
         super().__init__()
+        self._withdrawn = False
         self.box = Vertical(classes="dialog")
         self.box.border_title = Content(one_line(title))
         self.box.border_subtitle = Content(f"{keys} · esc closes" if keys else "esc closes")
+
+    @property
+    def unsaved(self) -> bool:
+        """Whether quitting now would lose something typed."""
+        return False
+
+    def withdraw(self) -> None:
+        """Close now or, if another dialog is on top, as soon as that one has."""
+        self._withdrawn = True
+        if self.is_active:
+            self.dismiss(None)
+
+    def on_screen_resume(self) -> None:
+        if self._withdrawn and self.is_active:
+            self.dismiss(None)
 
     def action_close(self) -> None:
         self.dismiss(None)
 
 
-class Ask(Dialog[str]):
+class Confirm(Dialog[str]):
     """Gives the button that was pressed. Each also answers to its first letter."""
 
     BINDINGS = [
@@ -71,6 +87,10 @@ class Prompt(Dialog[str]):
         super().__init__(title, "enter accepts")
         self._hint = hint
         self._value = printable(value)
+
+    @property
+    def unsaved(self) -> bool:
+        return self.query_one(Input).value != self._value
 
     def compose(self) -> ComposeResult:
         with self.box:

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 _LOOP = (
     "Edit the card and save it, here or in any editor. Its states are judged again,"
-    " and those that the edit fixed or broke are named."
+    " and those that the edit fixed or broke are named. Judgment cards are written for Jev,"
+    " TypeSafe's hosted judging model; ctrl+t chooses who answers here."
 )
 _SYMBOLS = [
     ("✓ ✗", "The answer matches the label, or does not"),

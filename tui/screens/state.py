@@ -50,6 +50,10 @@ class StateDialog(Dialog[bool]):
     def text(self) -> str:
         return for_disk(self._area.text, self._original)
 
+    @property
+    def unsaved(self) -> bool:
+        return self.text != self._original
+
     def compose(self) -> ComposeResult:
         with self.box:
             yield self._area
@@ -89,9 +93,9 @@ class StateDialog(Dialog[bool]):
             )
         if not await self._may_send(tuning):
             return toned("Nothing was sent.", "muted")
-        await session.run(tuning.replay, tuning.replay.missing([state]))
+        await session.run([(tuning.replay, tuning.replay.missing([state]))])
         judgment = tuning.replay.judgment(state)
-        if failure := session.halt or judgment.error:
+        if failure := session.runner.halt or judgment.error:
             return toned(f"! failed: {failure}", "warn")
         parts: list[Content | None] = []
         for question in tuning.card.questions:

@@ -11,7 +11,7 @@ from ..tones import Tone
 
 
 @dataclass(frozen=True, slots=True)
-class Shown:
+class Showing:
     kind: Literal["current", "fake", "pending", "failed", "unasked"]
     answer: Answer | None = None
     revision: int | None = None
@@ -27,17 +27,17 @@ class Shown:
         return "plain" if self.right is None else "good" if self.right else "bad"
 
 
-def shown(session: Session, tuning: Tuning, state: State, question: str) -> Shown:
+def showing(session: Session, tuning: Tuning, state: State, question: str) -> Showing:
     results, replay = tuning.results, tuning.replay
-    pending = session.is_pending(state, replay)
+    pending = session.runner.is_pending(state, replay)
     if answer := results.answer(state, question):
         outdated = tuning.revision.number if session.saved != tuning.card.text else None
         right = results.is_right(state, question)
         if tuning.backend.fake:
-            return Shown("fake", answer, outdated)
-        return Shown("pending" if pending else "current", answer, outdated, right)
+            return Showing("fake", answer, outdated)
+        return Showing("pending" if pending else "current", answer, outdated, right)
     if not pending and state.key in replay.failures:
-        return Shown("failed")
+        return Showing("failed")
     older = None if tuning.backend.fake else results.before(state, question)
     revision = tuning.baseline.number if older and tuning.baseline else None
-    return Shown("pending" if pending else "unasked", older, revision)
+    return Showing("pending" if pending else "unasked", older, revision)

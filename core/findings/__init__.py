@@ -1,0 +1,1 @@
+"""agentfootprint's findings: tool results in, judgment rows out."""

@@ -1,0 +1,67 @@
+"""Gates for CI. One that has nothing real to measure fails."""
+
+from dataclasses import dataclass
+
+from .measure.agreement import agreeing
+from .measure.measures import confusion_of
+from .results import Results
+from .states import State
+from .text import count, listed
+
+_NAMED = 20
+
+
+@dataclass(frozen=True)
+class Gates:
+    min_accuracy: float | None = None
+    max_broken: int | None = None
+
+    def __bool__(self) -> bool:
+        return self != Gates()
+
+    def failures(self, results: Results) -> list[str]:
+        if not self:
+            return []
+        if results.replay.backend.fake:
+            return ["the answers are fake"]
+        failures = _unmeasurable(results)
+        for question in results.questions if self.min_accuracy is not None else ():
+            confusion = confusion_of(results.pairs(question.name))
+            right, total = agreeing(confusion), sum(confusion.values())
+            if total and right / total < (self.min_accuracy or 0):
+                wrong = [s for s in results.states if results.is_right(s, question.name) is False]
+                figure = f"{right / total:.3f} ({right}/{total}), under {self.min_accuracy:g}"
+                failures.append(f"`{question.name}` is at {figure}; wrong: {_ids(wrong)}")
+        if self.max_broken is not None:
+            failures += _uncompared(results)
+            if len(broken := results.having("broken")) > self.max_broken:
+                over = f"{len(broken)} broken, over {self.max_broken}"
+                failures.append(f"{over}: {_ids(broken)}")
+        return failures
+
+
+def _unmeasurable(results: Results) -> list[str]:
+    failures = [
+        f"{count(len(states), 'state')} {said}: {_ids(states)}"
+        for what, said in (("unanswered", "had no answer"), ("unread", "had an unread reply"))
+        if (states := results.having(what))
+    ]
+    if not any(s.id in labels for labels in results.labels.values.values() for s in results.states):
+        failures.append("there are no labels to measure against")
+    return failures
+
+
+def _uncompared(results: Results) -> list[str]:
+    """With no earlier answer, a state would never count as broken."""
+    if not results.compared:
+        return ["the other card asks none of these questions in the same form"]
+    states = [
+        state
+        for state in results.states
+        if any(results.before(state, name) is None for name in results.compared)
+    ]
+    return [f"the other card has no answer for {_ids(states)}"] if states else []
+
+
+def _ids(states: list[State]) -> str:
+    return listed((state.id for state in states), _NAMED)

@@ -1,0 +1,116 @@
+"""Every measure of one question, from its labels and answers."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ..answers import Answer, Pair
+from ..cards import YES, Question
+from . import calibration
+from .agreement import (
+    Confusion,
+    Hits,
+    agreeing,
+    hits_by_option,
+    kappa,
+    margins,
+    mean,
+    share,
+    wilson,
+)
+from .calibration import Bin, Coverage
+from .ranks import auroc, spearman
+
+
+@dataclass(frozen=True)
+class Measures:
+    """A figure that is undefined for these states is None."""
+
+    labelled: int
+    """States with both a label and an answer."""
+    correct: int
+    accuracy: float | None
+    interval: tuple[float, float] | None
+    """Wilson's, at 95%."""
+    majority: float | None
+    """The accuracy of always guessing the commonest label."""
+    kappa: float | None
+    precision: float | None
+    """Of yes for a noul; otherwise the mean over the options. So are the next two."""
+    recall: float | None
+    f1: float | None
+    auroc: float | None
+    auroc_right_vs_wrong: float | None
+    """How well confidence tells right answers from wrong ones."""
+    brier: float | None
+    ece: float | None
+    mean_error: float | None
+    rank_correlation: float | None
+    confusion: Confusion
+    reliability: Sequence[Bin]
+    coverage: Sequence[Coverage]
+
+
+def paired(labelled: Iterable[tuple[str, Answer]], line: float | None = None) -> list[Pair]:
+    """Counted, since kept answers that are equal are one object and there are few of them."""
+    given = list(labelled)
+    answers = {id(answer): answer for _, answer in given}
+    counts = Counter([(label, id(answer)) for label, answer in given])
+    return [
+        (label, answers[key].at(line), times)
+        for (label, key), times in counts.items()
+        if answers[key].value is not None
+    ]
+
+
+def confusion_of(pairs: Iterable[Pair]) -> Confusion:
+    confusion: Counter[tuple[str, str]] = Counter()
+    for label, answer, times in pairs:
+        confusion[label, str(answer.value)] += times
+    return dict(confusion)
+
+
+def measure_pairs(question: Question, pairs: Sequence[Pair]) -> Measures:
+    confusion = confusion_of(pairs)
+    labels, _ = margins(confusion)
+    total, correct = labels.total(), agreeing(confusion)
+    by_option = hits_by_option(confusion)
+    hits = [by_option.get(YES, Hits(0, 0, 0))] if question.type == "noul" else by_option.values()
+    forecasts = calibration.forecasts(pairs)
+    confidences = calibration.confidences(forecasts)
+    bins = calibration.reliability(confidences)
+    numbers = _numbers(pairs) if question.type in ("score", "number") else {}
+    return Measures(
+        labelled=total,
+        correct=correct,
+        accuracy=share(correct, total),
+        interval=wilson(correct, total),
+        majority=share(max(labels.values(), default=0), total),
+        kappa=kappa(confusion),
+        precision=mean(h.precision for h in hits),
+        recall=mean(h.recall for h in hits),
+        f1=mean(h.f1 for h in hits),
+        auroc=calibration.label_auroc(
+            forecasts, [YES] if question.type == "noul" else question.options
+        ),
+        auroc_right_vs_wrong=auroc({(float(c), right): n for (c, right), n in confidences.items()}),
+        brier=calibration.brier(forecasts),
+        ece=calibration.ece(bins),
+        mean_error=share(
+            sum(abs(a - b) * n for (a, b), n in numbers.items()), total * bool(numbers)
+        ),
+        rank_correlation=spearman(numbers),
+        confusion=confusion,
+        reliability=bins,
+        coverage=calibration.coverage(confidences),
+    )
+
+
+def _numbers(pairs: Iterable[Pair]) -> dict[tuple[float, float], int]:
+    """A score's number is its weighted mean, where it has one."""
+    counts: Counter[tuple[float, float]] = Counter()
+    for label, answer, times in pairs:
+        counts[
+            float(label), float(answer.value or 0) if answer.score is None else answer.score
+        ] += times
+    return counts

@@ -1,0 +1,1 @@
+"""Which words matter: ask again with one thing changed, through the one engine."""

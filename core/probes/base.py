@@ -1,0 +1,63 @@
+"""What the probes share: which states to use, where sentences end, and what counts as a move."""
+
+import re
+from collections.abc import Sequence
+
+from ..answers import Answer
+from ..cards import Card
+from ..engine import Job, Replay, Work
+from ..errors import InputError
+from ..measure.comparison import wobble
+from ..results import Results
+from ..states import State
+
+NOISE = 0.03
+"""Jev moves about this far between identical requests."""
+SAMPLE = 40
+
+_GAP = re.compile(
+    r"""(?:(?<=[.!?;])|(?<=[.!?]["')”]))(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\s\d\.)\s+"""
+    r"|(?<=[。！？])\s*|[ \t\r]*+\n\s*\n\s*|[ \t\r]*+\n\s*+(?=[-*•]\s|\d+[.)]\s|[A-Z][\w-]*:\s)"
+)
+
+
+def sentence_spans(text: str, start: int = 0, end: int | None = None) -> list[tuple[int, int]]:
+    """Each sentence, clause or list item of `text[start:end]`, without the space around it."""
+    part = text[start:end]
+    start, end = start + len(part) - len(part.lstrip()), start + len(part.rstrip())
+    gaps = [gap.span() for gap in _GAP.finditer(text, start, end)]
+    spans = zip([start, *(after for _, after in gaps)], [*(at for at, _ in gaps), end], strict=True)
+    return [(low, high) for low, high in spans if any(c.isalnum() for c in text[low:high])]
+
+
+def sample_of(states: Sequence[State], most: int) -> list[State]:
+    """By hash, so that a second probe uses the same states and their kept answers."""
+    return sorted((state for state in states if not state.lost), key=lambda s: s.hash)[:most]
+
+
+def real_replay(results: Results) -> Replay:
+    if results.replay.backend.fake:
+        raise InputError("the fake reads nothing, so a probe shows nothing", "Use another backend")
+    return results.replay
+
+
+def variant(base: Replay, card: Card, states: Sequence[State]) -> tuple[list[str], Work]:
+    """The questions that a change to the card would ask differently, and the calls for them."""
+    replay = Replay(card, base.backend, base.store, beside=[base])
+    changed = [name for name, ask in replay.asks.items() if ask != base.asks[name]]
+    jobs = (
+        Job(job.state, tuple(q for q in job.questions if q.name in changed))
+        for job in replay.missing(states)
+    )
+    return changed, (replay, [job for job in jobs if job.questions])
+
+
+def move(base: Replay, state: State, question: str, other: Answer, option: str) -> float:
+    """How much likelier `option` is in `other`. A move within the model's noise is none."""
+    repeats = base.kept[question].every(state.key)
+    moved = _chance(other, option) - _chance(repeats[-1], option)
+    return moved if abs(moved) > max(NOISE, wobble(repeats)) + 1e-9 else 0.0
+
+
+def _chance(answer: Answer, option: str) -> float:
+    return answer.distribution.get(option, 0) if answer.distribution else answer.value == option

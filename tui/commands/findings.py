@@ -1,0 +1,105 @@
+"""`cardtune findings FILE`"""
+
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from ...core.backends import backend_for, preview_backend
+from ...core.cards import load_card
+from ...core.engine import Judgment, Replay
+from ...core.errors import InputError
+from ...core.files import check_writable, refuse_to_overwrite, write_text
+from ...core.findings.rows import check_card, judgment_row
+from ...core.findings.tool_result import ToolResult
+from ...core.states import Columns, read_states
+from ...core.store import Store
+from ...core.text import compact, count
+from ..words import one_line
+from .dry_run import dry_run
+from .options import add_backend_options, choice_of, new_parser
+from .terminal import Exit, run_jobs, warn, warn_each
+
+_DESCRIPTION = """\
+Judge each of an agent's tool results, and write one agentfootprint JudgmentRow a line.
+FILE is a recording, or JSONL with toolCallId, toolName, question, result and iteration."""
+_EXAMPLES = """
+    cardtune findings run.json --backend typesafe
+    cardtune findings results.jsonl --card tuned.judgment.card --output rows.jsonl
+"""
+
+
+def main(arguments: list[str]) -> int:
+    parser = new_parser("findings", _DESCRIPTION, _EXAMPLES)
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE")
+    add("--card", type=Path, help="in place of the sample tool-result card")
+    add("--output", type=Path, metavar="FILE", help="write the rows there, and print a table")
+    add("--fresh", action="store_true", help="ask again, and reuse no kept answer")
+    add("--dry-run", action="store_true", help="print the requests, and stop")
+    add_backend_options(parser)
+    options = parser.parse_args(arguments)
+    card = load_card(
+        options.card or str(files("cardtune.sample_cards") / "tool-result.judgment.card")
+    )
+    check_card(card)
+    found = read_states(options.file, Columns())
+    results = [(state, state.origin) for state in found.states if state.origin]
+    warn_each(found.unread, "Error: ")
+    if len(results) < len(found.states) or options.file.is_dir():
+        remedy = "Give an agentfootprint recording, or rows with a toolCallId; see --help"
+        raise InputError("the format is unknown: these are not tool results", remedy, options.file)
+    if options.dry_run:
+        dry_run(card, preview_backend(card, choice_of(options)), found.states)
+        return Exit.BAD_INPUT if found.unread else Exit.DONE
+    backend = backend_for(card, choice_of(options))
+    if options.output:
+        refuse_to_overwrite(options.output, [options.file, card.path])
+        check_writable(options.output)
+    if backend.caveat:
+        warn(f"note: {backend.caveat}")
+
+    landed: dict[str, Judgment] = {}
+    with Store.open() as store:
+        replay = Replay(card, backend, store, reuse=not options.fresh)
+        jobs = replay.missing(found.states)
+        _, halt = run_jobs(replay, jobs, lambda j, _: landed.update({j.state.key: j}))
+        rows = []
+        for state, result in results:
+            judgment = landed.get(state.key) or replay.judgment(state)
+            calls = judgment.calls or (replay.calls(state) if judgment.answers else ())
+            rows.append(judgment_row(card, backend.name, result, judgment, calls))
+
+    text = "".join(compact(row) + "\n" for row in rows)
+    if options.output:
+        write_text(options.output, text)
+        _print_table([result for _, result in results], rows)
+    else:
+        sys.stdout.write(text)
+    if halt:
+        raise halt
+    errors = [f"{row['toolCallId']}: {row['message']}" for row in rows if "message" in row]
+    warn_each(errors, "failed: ")
+    return Exit.BAD_INPUT if found.unread else Exit.UNJUDGED if errors else Exit.DONE
+
+
+def _print_table(results: Sequence[ToolResult], rows: Sequence[Mapping[str, Any]]) -> None:
+    from rich.table import Table
+
+    from ..reports.printed import new_console
+
+    table = Table(
+        "result", "tool", "agent", "judge", "", box=None, pad_edge=False, header_style="dim"
+    )
+    both = differ = 0
+    for result, row in zip(results, rows, strict=True):
+        agent, judge = result.standing, row.get("standing")
+        disagree = bool(agent and judge and agent != judge)
+        both, differ = both + bool(agent and judge), differ + disagree
+        cells = result.call_id, result.tool, agent or "-", judge or "failed", "disagree" * disagree
+        table.add_row(*map(one_line, cells), style="yellow" if disagree else "")
+    console = new_console()
+    console.print(table)
+    rated = f"{both:,} rated by both, with {count(differ, 'disagreement')}"
+    console.print(f"\n{count(len(rows), 'tool result')}; {rated}.")

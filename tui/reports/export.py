@@ -1,0 +1,134 @@
+"""Results as a file: a row for each state, or a report for a pull request."""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TextIO
+
+from ...core.errors import InputError
+from ...core.files import replacing
+from ...core.results import Results
+from ...core.review import measures_of
+from ...core.states import State
+from ...core.text import compact, count
+from ..notices import overall_score
+from ..words import answer_text, certainty, one_line, option_name
+from . import sentences
+from .summary import Report
+
+_MOST_ROWS = 50
+
+
+def export_format(path: Path) -> str:
+    if path.suffix.lower() not in (".jsonl", ".csv", ".md"):
+        raise InputError(
+            "the name does not say which format", "End it in .jsonl, .csv or .md", path
+        )
+    return path.suffix.lower()
+
+
+def export(report: Report, path: Path) -> None:
+    results, suffix = report.tuning.results, export_format(path)
+    with replacing(path) as file:
+        if suffix == ".md":
+            file.writelines(f"{line}\n" for line in _markdown(report))
+        elif suffix == ".csv":
+            _write_csv(results, file)
+        else:
+            file.writelines(compact(_row(results, state)) + "\n" for state in results.states)
+
+
+def overview(report: Report) -> list[str]:
+    tuning = report.tuning
+    facts = [
+        count(len(tuning.results.states), "state"),
+        tuning.held_out and f"{len(tuning.held_out):,} held out",
+        count(report.calls, "call"),
+        overall_score(tuning),
+        tuning.results.conditions and f"{tuning.results.total.passed:,} pass",
+    ]
+    return [fact for fact in facts if isinstance(fact, str)]
+
+
+def _row(results: Results, state: State) -> dict[str, Any]:
+    outcome, questions = results.outcomes[state.id], {}
+    for question in results.questions:
+        name, answer = question.name, results.answer(state, question.name)
+        second = results.second and results.answer(state, name, results.second)
+        questions[name] = {
+            "answer": answer and question.typed(answer.value),
+            "probability": answer and certainty(answer),
+            "probabilities": answer and answer.probabilities,
+            "label": question.typed(results.labels.of(state, name)),
+            "right": results.is_right(state, name),
+            "change": results.change(state, name),
+        } | ({"second": second and question.typed(second.value)} if results.second else {})
+    return {
+        "id": state.id,
+        "questions": questions,
+        "score": outcome.score if outcome.scored else None,
+        "passed": bool(outcome.passed) if outcome.passed or outcome.refused else None,
+        "fake": results.replay.backend.fake,
+        "error": results.replay.failures.get(state.key),
+        "note": results.labels.notes.get(state.id),
+        "state": state.content,
+    }
+
+
+def _write_csv(results: Results, file: TextIO) -> None:
+    file.write("\ufeff")  # without it, Excel reads UTF-8 as its own code page
+    writer = csv.writer(file)
+    for number, state in enumerate(results.states):
+        row = _row(results, state)
+        cells = {"id": row.pop("id")}
+        for name, fields in row.pop("questions").items():
+            cells |= {f"{key}.{name}": v for key, v in fields.items() if key != "probabilities"}
+        cells |= row
+        if number == 0:
+            writer.writerow(cells)
+        writer.writerow(map(_cell, cells.values()))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool | dict):
+        return compact(value)
+    # A spreadsheet would run text that starts like a formula.
+    return f"'{value}" if isinstance(value, str) and re.match(r"[\t\r]|\s*[=+@-]", value) else value
+
+
+def _markdown(report: Report) -> Iterator[str]:
+    tuning, results = report.tuning, report.tuning.results
+    yield f"## {_plain(tuning.card.path.name)}\n"
+    yield _plain(" · ".join([str(tuning.backend), *overview(report)])) + "\n"
+    if report.gate_failures is not None:
+        yield "**Gate failed.**\n" if report.gate_failures else "**Gate passed.**\n"
+        yield from (f"- {_plain(failure)}\n" for failure in report.gate_failures)
+    if report.baseline:
+        yield f"**Against {_plain(report.baseline)}: {sentences.comparison(results)}**\n"
+    for question in results.questions:
+        measures = measures_of(results, question)
+        yield f"- **{_plain(question.name)}**: {sentences.headline(measures)}"
+        lines = sentences.details(question, measures) + sentences.other_sources(results, question)
+        yield from (f"  - {_plain(line)}" for line in lines)
+    for line in filter(None, (sentences.counted_apart(results), tuning.backend.caveat)):
+        yield f"\n{line}"
+    states = results.worth_a_look()
+    if states:
+        yield "\n| State | Question | Answer | Label | Change |\n|---|---|---|---|---|"
+    for state in states[:_MOST_ROWS]:
+        for q in results.questions:
+            answer, label = results.answer(state, q.name), results.labels.of(state, q.name)
+            change = results.change(state, q.name)
+            if answer is None or change or results.is_right(state, q.name) is False:
+                said = answer_text(q, answer) if answer else "failed"
+                cells = state.id, q.name, said, option_name(q, label or ""), change or ""
+                yield f"| {' | '.join(map(_plain, cells))} |"
+    if len(states) > _MOST_ROWS:
+        yield f"\nAnd {count(len(states) - _MOST_ROWS, 'more state')}."
+
+
+def _plain(text: str) -> str:
+    """So that an id is never a link, a tag, a mention or the end of a cell."""
+    escaped = re.sub(r"[\\`*\[\]|#!~$]|(?<!\w)_|_(?!\w)", r"\\\g<0>", one_line(text, 2000))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace("@", "@<!-- -->")

@@ -89,8 +89,8 @@ def environment(folder, **extra):
     }
 
 
-def run(folder, *command, stdin="", **env):
-    """Run a command in `folder`, for its wall time and peak memory. It must exit 0."""
+def run(folder, *command, stdin="", codes=(0,), **env):
+    """A command's wall time and peak memory, run in `folder`. It must exit with one of `codes`."""
     with tempfile.NamedTemporaryFile("r") as figures:
         done = subprocess.run(
             [sys.executable, "-IS", "-c", _LAUNCHER, figures.name, *map(str, command)],
@@ -100,7 +100,7 @@ def run(folder, *command, stdin="", **env):
             cwd=folder,
             env=environment(folder, **env),
         )
-        if done.returncode:
+        if done.returncode not in codes:
             said = (done.stderr or done.stdout)[-2000:]
             raise RuntimeError(f"{Path(command[0]).name} exited {done.returncode}: {said}")
         seconds, peak = map(float, figures.read().split())

@@ -1,0 +1,60 @@
+"""Print the benchmarks as a Markdown table. Exit 1 if one could not be run; a miss is a result."""
+
+import argparse
+import sys
+import traceback
+from importlib import import_module
+from pathlib import Path
+
+from checking import check, kept, limited
+from judging import dataset, judge
+from local_model import local
+from workbench import frame, save
+
+BENCHMARKS = {f.__name__: f for f in (check, kept, dataset, judge, frame, save, local, limited)}
+if Path(__file__).with_name("scale.py").exists():
+    BENCHMARKS["scale"] = lambda: import_module("scale").rows()
+
+HEADINGS = ("Work", "Ours", "Peer or floor", "Ratio", "Target", "Result")
+
+
+def cells(row):
+    other = "" if row.other is None else f"{row.against}: {figure(row.other, row.unit)}"
+    ratio = f"{row.ours / row.other:.3f}" if row.ours is not None and row.other else ""
+    target = f"{'≥' if row.at_least else '≤'} {0 if row.other == 0 else row.target:.3g}"
+    result = f"{row.result} ({row.note})" if row.note else row.result
+    return row.work, figure(row.ours, row.unit), other, ratio, target, result
+
+
+def figure(value, unit):
+    if value is None:
+        return ""
+    return f"{value:{',.0f' if value >= 100 else '.3g'}} {unit}".strip()
+
+
+def show(cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, epilog="BENCH_REPEATS=1 is quicker.")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    names = parser.parse_args().names or list(BENCHMARKS)
+    if unknown := [name for name in names if name not in BENCHMARKS]:
+        parser.error(f"there is no {unknown[0]}: choose from {', '.join(BENCHMARKS)}")
+    show(HEADINGS)
+    show(["---"] * len(HEADINGS))
+    failed = False
+    for name in names:
+        try:
+            for row in BENCHMARKS[name]():
+                show(cells(row))
+        except Exception:  # the others are still worth having
+            traceback.print_exc()
+            show([name, "", "", "", "", "FAILED"])
+            failed = True
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -11,48 +11,83 @@ from ..limits import MIB, RECORDING_BYTES
 
 _ENVELOPE = "agentfootprint.recording.v1"
 _PACKED = "agentfootprint.recording.packed.v1"
-_SIGN = re.compile(
-    rb'"(snapshot|sharedState|structure|recording|events|values)"\s*:\s*[\[{]'
-    rb'|"format"\s*:\s*"agentfootprint|"kind"\s*:\s*"(basis|standing|judgment)"'
+_SURE_SIGN = re.compile(
+    rb'"(sharedState"|agentfootprint\.)|"kind"\s*:\s*"(basis|standing|judgment)'
 )
+_SIGN = re.compile(rb'"(snapshot|commitLog|executionTree|structure|recording|events|values)"\s*:')
+_BY_LINE = re.compile(rb'(?:\xef\xbb\xbf)?\s*+\{[^\n]*+\n[\r\n]*+\{"')
+_LEDGER_KINDS = ("basis", "standing", "judgment", "judgment-error")
 
 
 def read_recording(path: Path) -> dict[str, Any] | None:
     """`{snapshot, events}`, or None if the file is something else."""
     with reading(path), path.open("rb") as file:
-        if not _SIGN.search(file.read(65536)):
-            return None
+        head = file.read(65536)
+    sure = _SURE_SIGN.search(head)
+    if _BY_LINE.match(head) or not (sure or _SIGN.search(head)):  # spare a table a second reading
+        return None
     try:
         return _unwrapped(json.loads(read_text(path, RECORDING_BYTES).removeprefix("\ufeff")))
     except ValueError as error:
-        if "Extra data" in str(error):  # one value to a line: a table
+        if not sure or "Extra data" in str(error):  # a table names its own faults, row by row
             return None
         line = getattr(error, "lineno", None)
         raise InputError("the recording is not whole JSON", "Export it again", path, line) from None
     except RecursionError:
-        raise InputError("the recording is nested too deeply", "Export it again", path) from None
+        raise too_deep(path) from None
     except InputError as error:
         raise InputError(error.cause, error.remedy, path) from None
 
 
+def too_deep(path: Path) -> InputError:
+    cause = "the recording is nested too deeply, or holds a long reference cycle"
+    return InputError(cause, "Export it again", path)
+
+
 def _unwrapped(data: Any) -> dict[str, Any] | None:
+    """An ordinary state may have any one of a recording's keys, so one alone decides nothing."""
     match data:
-        case {"format": str(name), "recording": recording} if name == _ENVELOPE:
-            return _unwrapped(recording) or {}
-        case {"format": str(name), "recording": recording, "values": list(values)} if (
-            name == _PACKED
-        ):
-            return _unwrapped(_Unpacker(values).expand(recording)[0]) or {}
-        case {"format": name} if "state" not in data:
-            remedy = f"cardtune reads {_ENVELOPE}, {_PACKED} and plain recordings"
-            raise InputError(f"the format `{name!s:.80}` is unknown, or not whole", remedy)
-        case {"snapshot": dict()} if "state" not in data:
-            return dict(data)
+        case {"state": _}:
+            return None
+        case {"format": name} if str(name).startswith("agentfootprint") or _is_wrapper(data):
+            inside = _opened(data)
+            return _unwrapped(inside) or inside
         case {"sharedState": dict()}:
             return {"snapshot": data}
-        case [{"kind": str(), "toolCallId": str()}, *_]:
+        case dict() if _is_plain(data):
+            return data
+        case list() if any(map(_is_ledger_row, data)):
             return {"snapshot": {"sharedState": {"findingsLedger": data}}}
     return None
+
+
+def _is_wrapper(data: dict[str, Any]) -> bool:
+    return _is_plain(data) or _is_plain(data.get("recording"))
+
+
+def _is_plain(data: object) -> bool:
+    match data:
+        case {"snapshot": {"sharedState": _}} | {"snapshot": _, "events": list(), "structure": _}:
+            return True
+        case {"events": [{"type": str(kind)}, *_]}:
+            return kind.startswith("agentfootprint.")
+    return False
+
+
+def _is_ledger_row(row: object) -> bool:
+    return isinstance(row, dict) and "toolCallId" in row and row.get("kind") in _LEDGER_KINDS
+
+
+def _opened(data: dict[str, Any]) -> dict[str, Any]:
+    name, inside, values = data["format"], data.get("recording"), data.get("values")
+    if name not in (_ENVELOPE, _PACKED):
+        remedy = f"cardtune reads {_ENVELOPE}, {_PACKED} and plain recordings"
+        raise InputError(f"the format `{name!s:.80}` is unknown", remedy)
+    if name == _PACKED:
+        inside, _ = _Unpacker(values if isinstance(values, list) else []).expand(inside)
+    if not isinstance(inside, dict):
+        raise InputError("the file has no `recording` inside", "Export it again")
+    return inside
 
 
 class _Unpacker:
@@ -72,7 +107,7 @@ class _Unpacker:
             return dict(zip(node, items, strict=True)), size + sum(len(key) + 3 for key in node)
         if isinstance(node, list):
             return self._each(node)
-        return node, len(node) + 2 if isinstance(node, str) else 1
+        return node, len(str(node).encode(errors="replace")) + 2 * isinstance(node, str)
 
     def _each(self, nodes: Any) -> tuple[list[Any], int]:
         expanded = [self.expand(node) for node in nodes]

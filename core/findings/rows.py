@@ -1,11 +1,12 @@
 """A judgment as the row that agentfootprint would have written."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from ..answers import Answer, Call
-from ..backends.systemone_reply import salvage
+from ..backends.systemone_reply import is_number, usage, whole
 from ..cards import Card
 from ..engine import Judgment
 from ..errors import CardError
@@ -26,9 +27,11 @@ def judgment_row(
     card: Card, backend: str, result: ToolResult, judgment: Judgment, calls: Sequence[Call]
 ) -> dict[str, Any]:
     """`calls` are those behind the judgment, whether made now or kept."""
-    standing = judgment.answers.get(STANDING)
-    if standing is None and (saved := _salvaged(card, calls)):
-        standing, calls = saved
+    answers = judgment.answers
+    if STANDING not in answers:
+        saved = filter(None, (_salvaged(card, call) for call in calls))
+        answers, calls = next(saved, (answers, calls))
+    standing = answers.get(STANDING)
     identity = {"toolCallId": result.call_id, "toolName": result.tool, "source": "judge"}
     latency = round(sum(call.latency_ms for call in calls))
     if standing is None or standing.value is None:
@@ -39,7 +42,7 @@ def judgment_row(
             row | {"message": message, "latencyMs": latency, "iteration": result.iteration}
         )
 
-    tests = judgment.answers.get(TESTS_SUBJECT)
+    tests = answers.get(TESTS_SUBJECT)
     verdict = {
         "kind": "judgment",
         **identity,
@@ -61,14 +64,33 @@ def judgment_row(
     )
 
 
-def _salvaged(card: Card, calls: Sequence[Call]) -> tuple[Answer, list[Call]] | None:
-    """agentfootprint needs only the standing, and lets a reply leave an option unscored."""
+def _salvaged(card: Card, call: Call) -> tuple[dict[str, Answer], list[Call]] | None:
+    """A reply that we find unsound and agentfootprint takes: it checks no sum, and needs no more
+    than a standing. An unscored option stays absent."""
+    try:
+        data = json.loads(call.reply) if call.error and call.status == 200 else {}
+    except (ValueError, RecursionError):
+        return None
+    match data:
+        case {"model": str(model), "answers": {"standing": {"type": "choice"} as given} as sent}:
+            choice, confidence = given.get("choice"), given.get("confidence")
+        case _:
+            return None
     question = card.question(STANDING)
-    for call in calls:
-        if question and call.status == 200 and (read := salvage(question, call.reply)):
-            tokens = {"input_tokens": read.input_tokens, "output_tokens": read.output_tokens}
-            return read.answers[STANDING], [replace(call, **tokens)]  # type: ignore[arg-type]
-    return None
+    if not (model and question and choice in question.options and _is_finite(confidence)):
+        return None
+    shares = given["probabilities"] if isinstance(given.get("probabilities"), dict) else {}
+    scored = {name: shares[name] for name in STANDINGS if _is_finite(shares.get(name))}
+    answers = {STANDING: Answer(choice, model, None, scored, confidence)}
+    match sent.get(TESTS_SUBJECT):
+        case {"type": "noul", "noul": yes} if _is_finite(yes):
+            answers[TESTS_SUBJECT] = Answer(None, model, probability=yes)
+    read, written = (whole(usage(data, name)) for name in ("input_tokens", "output_tokens"))
+    return answers, [replace(call, input_tokens=read, output_tokens=written)]
+
+
+def _is_finite(value: object) -> bool:
+    return is_number(value, -1e300, 1e300)
 
 
 def _usage(calls: Sequence[Call]) -> dict[str, int] | None:

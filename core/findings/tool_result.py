@@ -30,7 +30,7 @@ class ToolResult:
 
     @property
     def clipped(self) -> bool:
-        return self.result is not None and length(self.result) > RESULT_CHARS
+        return self.result is not None and length(self.result[: RESULT_CHARS + 1]) > RESULT_CHARS
 
     @property
     def content(self) -> dict[str, str]:
@@ -39,7 +39,7 @@ class ToolResult:
         content |= {"question": self.question, "tool": self.tool}
         if self.result is None:
             return {"lost": LOST, "toolCallId": self.call_id} | content
-        return content | {"result": cut(self.result, RESULT_CHARS)}
+        return content | {"result": cut(self.result[:RESULT_CHARS], RESULT_CHARS)}
 
 
 def is_tool_result(row: object) -> bool:

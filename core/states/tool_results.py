@@ -7,8 +7,8 @@ from ..answers import LINE, Answer
 from ..cards import NO, YES
 from ..errors import InputError
 from ..findings.ledger import STANDING, STANDINGS, TESTS_SUBJECT
-from ..findings.recording import tool_results
-from ..findings.recording_file import read_recording
+from ..findings.recording import is_redacted, tool_results
+from ..findings.recording_file import read_recording, too_deep
 from ..findings.tool_result import ToolResult, tool_result_of
 from .model import Columns, State, StateSet, check_count
 from .rows import state_of
@@ -21,9 +21,15 @@ def read_recorded_states(path: Path) -> StateSet | None:
     recording = read_recording(path)
     if recording is None:
         return None
-    results = tool_results(recording)
+    try:
+        results = tool_results(recording)
+    except RecursionError:  # shared values can nest deeper than any file's text could
+        raise too_deep(path) from None
     check_count(len(results), path)
     found = StateSet()
+    if is_redacted(recording):
+        cause = "the ledger is redacted, so each result is judged against the question"
+        found.warnings.append(InputError(cause, path=path))
     taken: set[str] = set()
     for place, result in enumerate(results, 1):
         name = f"{result.call_id}@{place}" if result.call_id in taken else result.call_id
@@ -62,4 +68,4 @@ def other_opinions(result: ToolResult | None, question: str) -> dict[str, Answer
 
 
 def _is_share(value: object) -> bool:
-    return isinstance(value, int | float) and 0 <= value <= 1
+    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= 1

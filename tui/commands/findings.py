@@ -50,6 +50,9 @@ def main(arguments: list[str]) -> int:
     if len(results) < len(found.states) or options.file.is_dir():
         remedy = "Give an agentfootprint recording, or rows with a toolCallId; see --help"
         raise InputError("the format is unknown: these are not tool results", remedy, options.file)
+    warn_each(found.warnings)
+    if not (results or found.unread):
+        warn("warning: the file holds no tool results")
     if options.dry_run:
         dry_run(card, preview_backend(card, choice_of(options)), found.states)
         return Exit.BAD_INPUT if found.unread else Exit.DONE
@@ -68,7 +71,8 @@ def main(arguments: list[str]) -> int:
         rows = []
         for state, result in results:
             judgment = landed.get(state.key) or replay.judgment(state)
-            calls = judgment.calls or (replay.calls(state) if judgment.answers else ())
+            answered = judgment.answers and not judgment.error
+            calls = replay.calls(state) if answered else judgment.calls
             rows.append(judgment_row(card, backend.name, result, judgment, calls))
 
     text = "".join(compact(row) + "\n" for row in rows)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from ..cards import Card, Passage, parse_card
+from ..cards.template import parse_template
 from ..engine import Replay, Work
 from ..errors import CardError, InputError
 from ..results import Results
@@ -92,20 +93,38 @@ class CardProbe:
 
 def sentences(card: Card) -> Iterator[Sentence]:
     text = card.situation.text
-    for start, end in sentence_spans(text):
-        rest = replace(card.situation, text=(text[:start] + text[end:].lstrip()).strip())
-        yield Sentence(
-            " ".join(text[start:end].split()), "situation", replace(card, situation=rest)
-        )
+    spans = sentence_spans(text)
+    for place, (start, end) in enumerate(spans):
+        rest = replace(card.situation, text=_without(text, spans, place).strip())
+        yield Sentence(_said(text[start:end]), "situation", replace(card, situation=rest))
     for passage in card.passages:
         spans = sentence_spans(card.text, passage.start, passage.end)
         for place, (start, end) in enumerate(spans):
+            said = _said(card.text[start:end])
+            if set(parse_template(said, strict=False).names) & set(card.fields):
+                continue  # a placeholder is not wording
             for edited, removable in _edits(card.text, passage, spans, place):
                 if without := _reread(card, edited):
-                    said = " ".join(card.text[start:end].split())
                     line = line_at(card.text, start)
                     yield Sentence(said, passage.kind, without, (start, end), line, removable)
                     break
+
+
+def _said(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _without(text: str, spans: list[tuple[int, int]], place: int) -> str:
+    """Of the gaps on its two sides the wider stays, so that paragraphs and items stay apart."""
+    start, end = spans[place]
+    before = spans[place - 1][1] if place else start
+    if place + 1 == len(spans):
+        closed = text[: before - 1] + "." if place and text[before - 1] == ";" else text[:before]
+        return closed + text[end:]
+    after = spans[place + 1][0]
+    if place and text.count("\n", end, after) > text.count("\n", before, start):
+        return text[:before] + text[end:]
+    return text[:start] + text[after:]
 
 
 def _edits(
@@ -113,19 +132,15 @@ def _edits(
 ) -> Iterator[tuple[str, bool]]:
     """The card's text without one sentence, the tidiest way first."""
     start, end = spans[place]
-    if place + 1 < len(spans):
-        yield text[:start] + text[spans[place + 1][0] :], True
-    elif place:
-        before = text[: spans[place - 1][1]]
-        yield (before[:-1] + "." if before.endswith(";") else before) + text[end:], True
-    elif passage.kind == "instructions":
-        yield text[:start] + text[end:], True
+    if len(spans) > 1 or passage.kind == "instructions":
+        yield _without(text, spans, place), True
+    if len(spans) == 1 and passage.kind == "instructions":
         yield text[:start] + '""' + text[end:], True
     yield text[:start] + "…" + text[end:], False
 
 
 def _reread(card: Card, text: str) -> Card | None:
-    """None unless it asks the same questions of the same fields: a placeholder is not wording."""
+    """None unless it asks the same questions of the same fields."""
     try:
         edited = parse_card(text, card.path, card.situation)
     except CardError:

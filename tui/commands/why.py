@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.cards import load_card
-from ...core.engine import Work, estimate_of
+from ...core.engine import Job, Replay, Work, estimate_of
 from ...core.errors import InputError
 from ...core.history import History
 from ...core.probes.base import SAMPLE
@@ -48,6 +48,7 @@ class _Asker:
     failed: bool = False
 
     def ask(self, work: Sequence[Work]) -> None:
+        work = _merged(work)
         if (estimate := estimate_of(work)).calls or self.dry_run:
             warn(f"{'This would make' if self.dry_run else 'Making'} {price(estimate)}.")
         for replay, jobs in () if self.dry_run else work:
@@ -60,6 +61,18 @@ class _Asker:
             ]
             warn_each(failures, "failed: ", most=3)
             self.failed |= bool(failures)
+
+
+def _merged(work: Sequence[Work]) -> list[Work]:
+    """One job for each card and state, so that what two probes share is priced and sent once."""
+    merged: dict[Replay, dict[str, Job]] = {}
+    for replay, jobs in work:
+        by_state = merged.setdefault(replay, {})
+        for job in jobs:
+            wanted = job.questions + by_state.get(job.state.key, job).questions
+            questions = tuple(q for q in replay.card.questions if q in wanted)
+            by_state[job.state.key] = Job(job.state, questions)
+    return [(replay, list(jobs.values())) for replay, jobs in merged.items()]
 
 
 def main(arguments: list[str]) -> int:

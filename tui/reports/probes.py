@@ -31,7 +31,7 @@ def effect_line(weighed: Weighed) -> str:
     ]
     name = "does nothing" if weighed.effect == "nothing" else weighed.effect
     flips = f"; leaving it out {' and '.join(parts)}" if parts else ""
-    return one_line(f"{name} ({0 - weighed.gain:+.2f} to the labels){flips}", 600)
+    return one_line(f"{name} ({-weighed.gain:+z.2f} to the labels){flips}", 600)
 
 
 def sentence_line(weighed: Weighed) -> str:

@@ -12,12 +12,12 @@ from .cards import Card, Question
 from .conditions import check_conditions, conditions_from, passes
 from .engine import Judgment, Replay, Run
 from .measure.measures import Measures, measure_pairs, paired
+from .setup import Setup
 from .states import Content, State, no_states
 from .states.label_values import read_label
 from .states.labels import Labels
 from .states.labels_file import read_labels_file
 from .store import Store
-from .tuning import Setup
 
 
 def load_states(card: Card, path: str | Path | None = None) -> list[State]:

@@ -1,5 +1,6 @@
 """States, labels and answers, joined: what is right, and what an edit fixed or broke."""
 
+import weakref
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -89,7 +90,9 @@ class Results:
         self.outcomes = {state.id: self._outcome(state) for state in states}
         self._tally = Counter(self.outcomes.values())
         self._twins = _twins(states)
-        labels.on_change = self.update
+        # Weakly, so that a replaced set of results is freed at once and not at the next sweep.
+        update = weakref.WeakMethod(self.update)
+        labels.on_change = lambda states: alive(states) if (alive := update()) else None
 
     @property
     def total(self) -> Outcome:

@@ -4,47 +4,19 @@ The workbench and `check` both start from here, so they cannot disagree.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 from .backends import Backend, Choice, backend_for, preview_backend
 from .cards import Card
-from .conditions import Condition, check_conditions
+from .conditions import check_conditions
 from .engine import Job, Replay
 from .errors import InputError, Unconfigured
 from .history import History, Revision
 from .results import Results
-from .states import Columns, State, StateSet, find_states, read_states
+from .setup import Setup
+from .states import State, StateSet
 from .states.labels import Labels
-from .states.labels_file import LabelsFile, labels_path, read_labels_file
-
-
-@dataclass(frozen=True)
-class Setup:
-    """What the user asked for, apart from the card."""
-
-    states: Path | None = None
-    labels: Path | None = None
-    columns: Columns = field(default_factory=Columns)
-    choice: Choice = field(default_factory=Choice)
-    conditions: tuple[Condition, ...] = ()
-    second: Choice | None = None
-    repeat: int = 1
-    holdout: float = 0
-
-    def holds_out(self, state: State) -> bool:
-        """By hash, so that adding or sorting states moves none across."""
-        return int(state.hash, 16) < self.holdout * 2.0**64
-
-    def states_path(self, card: Path) -> Path | None:
-        return self.states or find_states(card)
-
-    def labels_path(self, card: Path) -> Path:
-        return self.labels or labels_path(card)
-
-    def read_states(self, card: Card) -> StateSet:
-        path = self.states_path(card.path)
-        return read_states(path, replace(self.columns, data=card.fields)) if path else StateSet()
+from .states.labels_file import LabelsFile, read_labels_file
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,10 @@ from textual.widgets import Footer, TextArea
 
 from ..core.cards import Question
 from ..core.errors import CardtuneError, InputError
+from ..core.setup import Setup
 from ..core.states import State
 from ..core.store import EVERY_CARD, Store
-from ..core.tuning import Setup, Tuning
+from ..core.tuning import Tuning
 from .actions import ACTIONS, bindings
 from .flows import cards, labels, looking, saving
 from .panes.card import CardPane

@@ -1,5 +1,6 @@
 """The `cardtune` command: finds the subcommand, and turns errors into messages and exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -16,10 +17,12 @@ COMMANDS = {
     "findings": "judge an agent's tool results into agentfootprint's rows",
     "lint": "say what is wrong with cards, with no call",
     "why": "find which words of a card, or of a state, matter",
+    "store": "show the kept answers' size, or prune them",
 }
 
 
 def main() -> int:
+    gc.set_threshold(20_000, 20, 20)  # states live long, and each sweep of them stalls a key
     arguments = sys.argv[1:]
     name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else "workbench"
     if name == "judge" and arguments[:1] in (["dataset"], ["conversations"]):

@@ -11,10 +11,11 @@ from ..core.conditions import Condition
 from ..core.engine import Work
 from ..core.errors import CardError, CardtuneError
 from ..core.history import History
+from ..core.setup import Setup
 from ..core.states import State, states_places
 from ..core.states.labels_file import read_labels_file
 from ..core.store import Store
-from ..core.tuning import Setup, Tuning, load_tuning
+from ..core.tuning import Tuning, load_tuning
 from .notices import model_warnings, thin_warning
 from .runner import Runner
 

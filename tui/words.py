@@ -1,13 +1,16 @@
 """Figures and outside text as they are shown, on a screen or in a report."""
 
 import re
+from typing import TYPE_CHECKING
 
 from ..core.answers import Answer
 from ..core.backends import Estimate
 from ..core.cards import NO, YES, Question
 from ..core.measure.agreement import wilson
-from ..core.results import Outcome
 from ..core.text import count
+
+if TYPE_CHECKING:
+    from ..core.results import Outcome
 
 # Control characters, marks that reorder text or break lines, and halves of emoji.
 UNPRINTABLE = re.compile(
@@ -90,6 +93,6 @@ def bar(share: float, width: int, empty: str = "·") -> str:
     return ("━" * (halves // 2) + "╸" * (halves % 2)).ljust(width, empty)
 
 
-def change_name(outcome: Outcome) -> str:
+def change_name(outcome: "Outcome") -> str:
     names = ("broken", "fixed", "noise", "changed", "unstable")
     return next((name for name in names if getattr(outcome, name)), "")

@@ -165,6 +165,9 @@ class Backend(ABC):
     def read(self, card: Card, request: Request, reply: Reply) -> Reading:
         """Raises CallFailed unless the reply is sound."""
 
+    def warm(self) -> None:  # noqa: B027
+        """Load what the first call would otherwise wait for. It sends nothing."""
+
     def transcript(self, call: Call) -> Transcript | None:
         """None where a reply is data and not prose."""
         return None

@@ -70,6 +70,9 @@ class Chat(Backend):
 
             yield send
 
+    def warm(self) -> None:
+        self._transport.warm()
+
     def read(self, card: Card, request: Request, reply: Reply) -> Reading:
         data = reply_object(reply, self._key_name)
         model = (

@@ -8,11 +8,8 @@ from ..cards import Card
 from ..errors import InputError, Unconfigured
 from ..text import suggest
 from .base import CONCURRENCY, Backend, Choice
-from .choose_chat import backend_name, chat_backend
 from .fake import Fake
 from .keys import read_key
-from .local import Local
-from .rule import Regex
 from .systemone import ROUTES, SystemOne
 from .transport import Policy, Transport, join_url
 
@@ -57,22 +54,29 @@ def chosen_name(card: Card, choice: Choice) -> str:
 
 
 def _own_name(card: Card) -> str | None:
-    return "rule" if card.rule else backend_name(card.engine) if card.engine else None
+    return "rule" if card.rule else card.engine.backend if card.engine else None
 
 
 def _build(card: Card, choice: Choice, *, sending: bool) -> Backend:
+    """Each is imported only if it is chosen: together they would slow every start."""
     if choice.name == "fake":
         yes = _fake_setting() is not False if choice.fake_yes is None else choice.fake_yes
         real = Choice(_own_name(card) or "openrouter", model=choice.model)
         return Fake(yes, _build(card, real, sending=False), card)
     if card.rule:
+        from .rule import Regex
+
         return Regex()
     if choice.name in ("openai", "anthropic"):
+        from .choose_chat import chat_backend
+
         return chat_backend(choice.name, card, choice, sending=sending)
     if card.prompt and choice.name in BACKENDS:
         cause = f"{choice.name} answers judgment cards, and this is a prompt for a chat model"
         raise InputError(cause, "Use the card's own engine, openai, anthropic or fake")
     if choice.name == "local":
+        from .local import Local
+
         return Local(choice.model)
     if choice.name in ROUTES:
         return _systemone(choice.name, card, choice, sending)

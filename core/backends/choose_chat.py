@@ -18,13 +18,9 @@ _TIMEOUT = 120  # a chat model can write for a long time
 _KNOWN = {urlsplit(host.base_url).netloc for host in (*HOSTS.values(), ANTHROPIC) if host.base_url}
 
 
-def backend_name(engine: Engine) -> str:
-    return "anthropic" if engine.name == "ANTHROPIC" else "openai"
-
-
 def chat_backend(name: str, card: Card, choice: Choice, *, sending: bool) -> Chat:
     # The card's URL and key are for its own engine, and must not go with another.
-    own = card.engine if card.engine and backend_name(card.engine) == name else None
+    own = card.engine if card.engine and card.engine.backend == name else None
     engine = own or Engine(name.upper())
     host = _host(card, engine, choice, sending)
     model = choice.model or card.model or ""

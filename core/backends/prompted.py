@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from ..answers import Answer
 from ..cards import Card
-from ..cards.oumi.reply import read_output
 from ..states import State
 from ..text import listed
 from .base import CallFailed, Transcript
@@ -22,6 +21,8 @@ def fields_of(card: Card, state: State) -> Mapping[str, object]:
 
 
 def answers_in(card: Card, said: Transcript, model: str) -> dict[str, Answer]:
+    from ..cards.oumi.reply import read_output  # not for the fake to load with a judgment card
+
     cut = ", and the model ran out of tokens" * (said.finish_reason in ("length", "max_tokens"))
     return {
         name: Answer(

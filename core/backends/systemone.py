@@ -70,6 +70,9 @@ class SystemOne(Backend):
     def connect(self, loan: Loan) -> AbstractAsyncContextManager[Send]:
         return self._transport.connect(loan.stopped)
 
+    def warm(self) -> None:
+        self._transport.warm()
+
     def read(self, card: Card, request: Request, reply: Reply) -> Reading:
         return read_reply(request.questions, reply, self._price, self._route.key_variable)
 

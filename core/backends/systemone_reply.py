@@ -1,9 +1,7 @@
 """System One replies: checked and read as sent, or written for a backend that imitates one."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, TypeGuard
 
 from ..answers import LINE, Answer
@@ -36,21 +34,6 @@ def read_reply(
     if cost is None and tokens is not None and price is not None:
         cost = tokens * price
     return Reading(answers, model, whole(tokens), whole(usage(data, "output_tokens")), cost)
-
-
-def salvage(question: Question, text: str) -> Reading | None:
-    """One choice out of a reply that is otherwise unsound. An unscored option stays absent."""
-    try:
-        data = json.loads(text)
-        given = data["answers"][question.name]
-        sent = [option for option in question.options if option in given["probabilities"]]
-        shares = {option: given["probabilities"].get(option, 0) for option in question.options}
-        data["answers"] = {question.name: given | {"probabilities": shares}}
-        reading = read_reply([question], Reply(json.dumps(data)), None)
-    except (CallFailed, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return None
-    answer = replace(reading.answers[question.name], probabilities={o: shares[o] for o in sent})
-    return replace(reading, answers={question.name: answer})
 
 
 def usage(data: Mapping[str, Any], name: str) -> float | None:

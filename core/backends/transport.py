@@ -6,7 +6,8 @@ import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -68,7 +69,8 @@ class Transport:
         self._got_nowhere = 0
         rested = 0.0
         headers = {"Content-Type": "application/json", "User-Agent": "cardtune", **self.headers}
-        async with httpx.AsyncClient(verify=self._tls, headers=headers, timeout=None) as client:
+        tls = _tls(self.url.lower().startswith("https"))
+        async with httpx.AsyncClient(verify=tls, headers=headers, timeout=None) as client:
 
             async def send(state: State, request: Request) -> Reply:
                 nonlocal rested
@@ -80,15 +82,11 @@ class Transport:
 
             yield send
 
-    @cached_property
-    def _tls(self) -> "ssl.SSLContext":
-        import ssl
-
-        import httpx
-
-        if self.url.lower().startswith("https"):
-            return httpx.create_ssl_context()
-        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # never used, so it needs no certificates
+    def warm(self) -> None:
+        _tls(self.url.lower().startswith("https"))
+        for module in ("httpcore", "anyio._backends._asyncio"):  # httpx loads these late
+            with suppress(ImportError):
+                import_module(module)
 
     async def _post(self, client: "httpx.AsyncClient", body: bytes, stop: asyncio.Event) -> Reply:
         retries = refusals = 0
@@ -185,6 +183,16 @@ def join_url(base: str, path: str) -> str:
     overlaps = ("/".join(segments[:size]) for size in range(len(segments), 0, -1))
     overlap = next(overlap for overlap in overlaps if given.endswith(overlap))
     return parts._replace(path=given.removesuffix(overlap) + path).geturl()
+
+
+@cache
+def _tls(secure: bool) -> "ssl.SSLContext":
+    """One for every client, since loading certificates takes longer than a call."""
+    import ssl
+
+    import httpx
+
+    return httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def _transient(reply: Reply, wait: float | None) -> bool:

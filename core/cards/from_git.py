@@ -1,5 +1,6 @@
 """A card as it was at a git revision, with the situation that it had then."""
 
+import os
 import subprocess
 import tempfile
 from dataclasses import replace
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from ..box import MARKER, boundary, find_box
 from ..errors import CardError, InputError
+from ..files import make_folder
 from . import Card, load_card, missing_situation
 from .situation import BRIEFING
 
@@ -18,22 +20,16 @@ def card_at(revision: str, path: Path) -> Card:
     with tempfile.TemporaryDirectory() as scratch:
         then = Path(scratch).resolve()
 
-        def fetch(file: Path) -> str | None:
-            command = ["git", "show", "--end-of-options", f"{revision}:./{file.as_posix()}"]
-            try:
-                shown = subprocess.run(command, cwd=root, capture_output=True, check=False)
-            except OSError:
-                return "git is not installed"
-            if shown.returncode:
-                return shown.stderr.decode(errors="replace").strip().splitlines()[0].rstrip(".")
-            (then / file).parent.mkdir(parents=True, exist_ok=True)
-            (then / file).write_bytes(shown.stdout)
-            return None
+        def fetch(file: Path) -> bool:
+            content = _committed(revision, root, file)
+            if content is not None:
+                make_folder((then / file).parent)
+                (then / file).write_bytes(content)
+            return content is not None
 
-        if failure := fetch(name):
-            raise InputError(
-                f"git has no such card at {revision} ({failure})", "Check the revision", path
-            )
+        if not fetch(name):
+            remedy = "Check the revision, which a shallow clone may lack"
+            raise InputError(f"git has no such card at {revision}", remedy, path)
         in_box = find_box(root) == root
         (then / (MARKER if in_box else ".git")).mkdir(parents=True)
         if in_box:
@@ -50,3 +46,19 @@ def card_at(revision: str, path: Path) -> Card:
             cause = f"at {revision}, {error.cause}".replace(f"{then}/", "")
             raise CardError(cause, "Name another revision", path, error.line) from None
     return replace(card, path=root / name)
+
+
+def _committed(revision: str, root: Path, file: Path) -> bytes | None:
+    """Not by `git show`, which gives a link's target, or a folder's listing, as if it were text."""
+    command = ["git", "cat-file", "--batch=%(objecttype)", "--follow-symlinks"]
+    wanted = os.fsencode(f"{revision}:./{file.as_posix()}\n")
+    remedy = "Give --against a path instead"
+    try:
+        done = subprocess.run(command, input=wanted, cwd=root, capture_output=True, check=False)
+    except OSError as error:
+        raise InputError(f"git cannot be run ({error.strerror})", remedy) from None
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().partition("\n")[0].rstrip(".")
+        raise InputError(f"git cannot read {revision} ({said})", remedy, root / file)
+    kind, _, content = done.stdout.partition(b"\n")
+    return content.removesuffix(b"\n") if kind == b"blob" else None

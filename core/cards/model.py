@@ -105,6 +105,10 @@ class Engine:
     key_variable: str | None = None
     user: str | None = None
 
+    @property
+    def backend(self) -> str:
+        return "anthropic" if self.name == "ANTHROPIC" else "openai"
+
 
 @dataclass(frozen=True)
 class Departure:

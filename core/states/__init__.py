@@ -5,9 +5,7 @@ from pathlib import Path
 
 from ..cards import card_name
 from ..errors import InputError, shown
-from .folder import read_folder
 from .model import THIN, Columns, Content, State, StateSet
-from .table import read_table
 
 __all__ = [
     "THIN",
@@ -16,6 +14,7 @@ __all__ = [
     "State",
     "StateSet",
     "find_states",
+    "labels_path",
     "no_states",
     "read_states",
     "states_places",
@@ -23,6 +22,9 @@ __all__ = [
 
 
 def read_states(path: Path, columns: Columns) -> StateSet:
+    from .folder import read_folder  # `judge` reads neither, and must start at once
+    from .table import read_table
+
     return read_folder(path) if os.path.isdir(path) else read_table(path, columns)
 
 
@@ -42,3 +44,7 @@ def find_states(card: Path) -> Path | None:
 def no_states(card: Path) -> InputError:
     remedy = f"Put one file for each in {shown(states_places(card)[0])}/, or pass --states"
     return InputError("the card has no states", remedy, card)
+
+
+def labels_path(card: Path) -> Path:
+    return card.with_name(f"{card_name(card)}.labels.yaml")

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..cards import card_name
 from ..errors import InputError
 from ..files import locked, read_text, write_text
 from ..text import compact, unix_lines
@@ -47,10 +46,6 @@ class LabelsFile:
     text: str = ""
     head: str = f"version: {VERSION}\nstates:\n"
     indent: str = "  "
-
-
-def labels_path(card: Path) -> Path:
-    return card.with_name(f"{card_name(card)}.labels.yaml")
 
 
 def read_labels_file(path: Path, known: LabelsFile | None = None) -> LabelsFile:

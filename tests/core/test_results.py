@@ -9,7 +9,8 @@ from cardtune.core.history import History
 from cardtune.core.results import Outcome
 from cardtune.core.states import StateSet
 from cardtune.core.store import Store
-from cardtune.core.tuning import Setup, load_tuning
+from cardtune.core.setup import Setup
+from cardtune.core.tuning import load_tuning
 from support import PARCEL, TICKET, write
 from support.server import Response, jev
 

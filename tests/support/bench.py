@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from cardtune.core.backends import Choice
+from cardtune.core.setup import Setup
 from cardtune.core.store import Store
-from cardtune.core.tuning import Setup
 from cardtune.tui.app import Workbench
 
 from . import PARCEL, write

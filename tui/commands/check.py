@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -18,11 +19,12 @@ from ...core.history import History
 from ...core.measure.thresholds import parse_goal
 from ...core.states import StateSet, no_states
 from ...core.store import Store
-from ...core.text import count, listed
-from ...core.tuning import Setup, Tuning, load_tuning
+from ...core.setup import Setup
+from ...core.tuning import Tuning, load_tuning
 from ..notices import ignored_parts, input_warnings, model_warnings, thin_warning
 from ..reports.export import export, export_format
 from ..reports.summary import Report, summary
+from .check_gaps import Gap, gaps_in, gate_failure, warn_of
 from .dry_run import dry_run
 from .options import add_tuning_options, between, new_parser, setup_of
 from .terminal import Exit, run_jobs, warn, warn_each
@@ -85,9 +87,12 @@ def _prepare_files(card: Card, setup: Setup, options: Namespace) -> AnswersFile 
         parse_goal(options.suggest)
     if options.output:
         export_format(options.output)
-        refuse_to_overwrite(options.output, [setup.states_path(card.path), options.answers])
+        inputs = setup.states_path(card.path), setup.labels, card.situation.path, options.answers
+        refuse_to_overwrite(options.output, inputs)
         check_writable(options.output)
     if options.answers and not options.offline:
+        if preview_backend(card, setup.choice).fake:  # they would take the place of real ones
+            raise InputError("fake answers are not kept", "Choose a real backend", options.answers)
         check_writable(options.answers)
         if not (os.path.exists(options.answers) and os.path.getsize(options.answers)):
             return None
@@ -109,10 +114,16 @@ def _load(
     if options.against:
         other = _other_card(options.against, card.path)
         against = Replay(other, choose(other, setup.choice), store, beside=replays)
-    for replay in filter(None, (*replays, against)) if answers else ():
-        answers.lend(replay)  # type: ignore[union-attr]
+    if answers:
+        for replay in filter(None, (*replays, against)):
+            answers.lend(replay)
     history = History(store, card.path, card.text)
-    return load_tuning(card, found, setup, history, replays=replays, against=against)
+    tuning = load_tuning(card, found, setup, history, replays=replays, against=against)
+    if answers and tuning.baseline and tuning.results.baseline:
+        # In a fresh clone, only the file has the answers from before an edit.
+        answers.lend(tuning.results.baseline)
+        tuning.results.update(tuning.results.states)
+    return tuning
 
 
 def _other_card(name: str, path: Path) -> Card:
@@ -125,9 +136,12 @@ def _other_card(name: str, path: Path) -> Card:
 
 def _check(tuning: Tuning, answers: AnswersFile | None, options: Namespace) -> int:
     _warn_of_inputs(tuning)
+    if options.suggest and not any(q.type == "noul" for q in tuning.card.questions):
+        warn("note: --suggest is for nouls. In the workbench, t draws a line for any option.")
     results = tuning.results
     replays = tuning.replays + ([results.baseline] if results.baseline and options.against else [])
     calls, halt = (0, None) if options.offline else _replay(tuning, replays, reveal=options.reveal)
+    gaps = gaps_in(tuning, replays, reveal=options.reveal)
     gates = Gates(options.min_accuracy, options.max_broken)
     report = Report(
         tuning,
@@ -135,28 +149,43 @@ def _check(tuning: Tuning, answers: AnswersFile | None, options: Namespace) -> i
         against=options.against,
         held_out=tuning.held_out_results() if options.reveal else None,
         goal=parse_goal(options.suggest) if options.suggest else None,
-        gate_failures=gates.failures(results) if gates else None,
+        gate_failures=_gate_failures(gates, tuning, gaps) if gates else None,
     )
     if options.answers and not options.offline and not halt:
         write_answers(options.answers, tuning.setup.choice, replays, tuning.found.states)
     if options.output:
         export(report, options.output)
-    if options.json:
-        print(json.dumps(summary(report)))
-    else:
-        from ..reports.printed import print_report
-
-        print_report(report)
+    _print(report, as_json=options.json)
     if halt:
         raise halt
-    unjudged = _warn_of_unjudged(tuning, replays, answers if options.offline else None)
+    for gap in gaps:
+        warn_of(gap, answers if options.offline else None)
     warn_each(model_warnings(tuning))
     warn_each(report.gate_failures or [], "gate failed: ")
     if tuning.found.unread:
         return Exit.BAD_INPUT
-    if report.gate_failures and (options.offline or not unjudged):
+    if report.gate_failures and (options.offline or not gaps):
         return Exit.GATE_FAILED
-    return Exit.UNJUDGED if unjudged else Exit.DONE
+    return Exit.UNJUDGED if gaps else Exit.DONE
+
+
+def _gate_failures(gates: Gates, tuning: Tuning, gaps: list[Gap]) -> list[str]:
+    """The report must never say that a gate passed while the exit code says otherwise."""
+    failures = gates.failures(tuning.results) or [gate_failure(gap) for gap in gaps]
+    return failures + ["some states cannot be read"] * bool(tuning.found.unread)
+
+
+def _print(report: Report, *, as_json: bool) -> None:
+    try:
+        if as_json:
+            print(json.dumps(summary(report)))
+        else:
+            from ..reports.printed import print_report
+
+            print_report(report)
+        sys.stdout.flush()
+    except BrokenPipeError:  # `| head` must not turn a failed gate into exit 0
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _replay(
@@ -180,7 +209,8 @@ def _replay(
 def preview(path: Path, setup: Setup) -> int:
     card = load_card(path)
     found = read_states(card, setup)
-    dry_run(card, preview_backend(card, setup.choice), found.states)
+    states = [state for state in found.states if not setup.holds_out(state)]
+    dry_run(card, preview_backend(card, setup.choice), states)
     return Exit.BAD_INPUT if found.unread else Exit.DONE
 
 
@@ -204,26 +234,3 @@ def _warn_of_inputs(tuning: Tuning) -> None:
     for note in (thin_warning(tuning), ignored and f"{ignored}.", tuning.backend.caveat):
         if note:
             warn(f"note: {note}")
-
-
-def _warn_of_unjudged(tuning: Tuning, replays: list[Replay], answers: AnswersFile | None) -> bool:
-    unjudged = False
-    for replay in replays:
-        whose = ""
-        if replay is not tuning.replay:
-            whose = " (second judge)" if replay is tuning.results.second else " (other card)"
-        states = [job.state for job in replay.missing(tuning.results.states)]
-        failed = [
-            f"{s.id}{whose}: {replay.failures[s.key]}" for s in states if s.key in replay.failures
-        ]
-        warn_each(failed, "failed: ")
-        if answers and (changed := answers.outdated(replay)):
-            warn(
-                f"Error: {replay.card.path.name}{whose} has changed since {answers.path} was"
-                f" written, in {listed(changed)}. Run check with --answers and without --offline."
-            )
-        elif unasked := [state.id for state in states if state.key not in replay.failures]:
-            lacking = f"{count(len(unasked), 'state')}: {listed(unasked)}"
-            warn(f"Error: no answer is kept{whose} for {lacking}.")
-        unjudged |= bool(states)
-    return unjudged

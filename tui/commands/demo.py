@@ -7,7 +7,7 @@ from importlib.resources import as_file, files
 from pathlib import Path
 
 from ...core.errors import InputError
-from ...core.tuning import Setup
+from ...core.setup import Setup
 from .options import add_backend_options, choice_of, new_parser
 from .terminal import Exit, warn
 from .workbench import open_workbench

@@ -9,11 +9,11 @@ from pathlib import Path
 from ...core.cards import Card, find_cards, load_card
 from ...core.cards.lint import Finding, lint_card, lint_states
 from ...core.errors import InputError, shown
+from ...core.setup import Setup
 from ...core.states import Columns
 from ...core.states.labels import Labels
 from ...core.states.labels_file import read_labels_file
 from ...core.text import count
-from ...core.tuning import Setup
 from ..words import printable
 from .options import add_state_options, new_parser
 from .terminal import Exit, warn

@@ -17,9 +17,9 @@ from textwrap import dedent, indent
 from ...core.backends import BACKENDS, Choice
 from ...core.conditions import Condition, parse_conditions
 from ...core.errors import InputError
+from ...core.setup import Setup
 from ...core.states import Columns
 from ...core.text import suggest
-from ...core.tuning import Setup
 
 
 def new_parser(command: str, description: str, examples: str) -> ArgumentParser:

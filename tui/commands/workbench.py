@@ -6,9 +6,9 @@ from argparse import Action, ArgumentParser
 from pathlib import Path
 
 from ...core.errors import InputError
+from ...core.setup import Setup
 from ...core.store import Store
 from ...core.text import suggest
-from ...core.tuning import Setup
 from ..cli import COMMANDS
 from .options import add_tuning_options, new_parser, setup_of
 

@@ -9,8 +9,9 @@ from ...core.backends import Choice, backend_for
 from ...core.engine import Work, estimate_of
 from ...core.errors import InputError
 from ...core.limits import UNASKED_CALLS
+from ...core.setup import Setup
 from ...core.store import EVERY_CARD
-from ...core.tuning import Setup, Tuning
+from ...core.tuning import Tuning
 from ..screens.backend import BackendDialog
 from ..screens.dialogs import Confirm
 from ..words import price
@@ -35,7 +36,7 @@ async def reload(app: "Workbench", *, states_changed: bool = False, asked: bool 
     if tuning is None or session.error:
         return
     session.runner.armed |= asked or (before is not None and before.card != tuning.card)
-    app.begin(_lint_states)
+    app.begin(_settle_in)
     if asked or renewed:
         await _replay(app)
 
@@ -102,9 +103,11 @@ async def run(app: "Workbench", work: Sequence[Work], *, priced: bool = False) -
     return finished and session is app.opened
 
 
-async def _lint_states(app: "Workbench") -> None:
+async def _settle_in(app: "Workbench") -> None:
+    """What can wait until the card is on screen."""
     await app.session.lint_states()
     app.show_card()
+    await asyncio.to_thread(app.tuning.backend.warm)
 
 
 async def _use(app: "Workbench", choice: Choice) -> None:

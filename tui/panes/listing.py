@@ -83,12 +83,9 @@ def _sort_key(sort: str, results: Results, question: str) -> Callable[[State], A
 
     def by_answer(state: State) -> tuple[str, float]:
         answer = answers.get(state.key)
-        return (
-            (by_value(answer.value_at(line)), -(certainty(answer) or 0))
-            if answer
-            else (by_value(None), 0)
-        )
+        return (by_value(answer.value_at(line)), -(certainty(answer) or 0)) if answer else last
 
+    last = by_value(None), 0
     keys: dict[str, Callable[[State], Any]] = {
         "changes first": by_change,
         "wrong first": lambda state: -2 * outcomes[state.id].wrong - outcomes[state.id].failed,

@@ -7,11 +7,11 @@ import pytest
 
 from cardtune.core.cards import Situation, find_cards, load_card, parse_card
 from cardtune.core.cards.lint import RULES, Finding, lint_card, lint_states
+from cardtune.core.setup import Setup
 from cardtune.core.starter import STARTER
 from cardtune.core.states import State
 from cardtune.core.states.labels import Labels
 from cardtune.core.states.labels_file import read_labels_file
-from cardtune.core.tuning import Setup
 from support import ROOT, SHARED, needs_shared
 
 BODY = "The state is one courier notice."

@@ -1,0 +1,137 @@
+"""The workbench and `check` at 100,000 states of 500 characters, with their answers kept."""
+
+import json
+import random
+import re
+import statistics
+import time
+from pathlib import Path
+
+from harness import CARDTUNE, Row, Terminal, expect, medians, run, scratch
+from server import YES_WORD, Server
+
+STATES = 100_000
+CARD = """\
+---
+questions:
+  late:
+    type: noul
+    criteria:
+      true: The parcel is late.
+      false: The parcel is on time.
+---
+The state is a courier notice.
+"""
+_WORDS = "the parcel left a depot by van and its driver signed at one door of your street"
+
+
+def rows():
+    with scratch() as folder, Server(delay=0) as server:
+        small, large = (_check(folder, server, size) for size in (STATES // 10, STATES))
+        _check(folder, server, 100)
+        expect("calls", server.calls(), STATES + STATES // 10 + 100)
+        growth = Row("`check`, 100,000 states", large, small, "10,000 states", 12)
+        return [growth, *workbench_rows(folder, server)]
+
+
+def write_states(folder, size):
+    rng = random.Random(size)
+    (folder / f"{size}.judgment.card").write_text(CARD)
+    with (folder / f"{size}.states.jsonl").open("w") as file:
+        for number in range(size):
+            late = rng.random() < 0.5
+            text = (
+                f"{YES_WORD * late} {size} {number} {' '.join(rng.choices(_WORDS.split(), k=160))}"
+            )
+            row = {"id": f"s{number}", "state": text[:500], "label": late != (number % 10 == 9)}
+            file.write(json.dumps(row) + "\n")
+
+
+def _check(folder, server, size):
+    write_states(folder, size)
+    card = f"{size}.judgment.card"
+    done = run(folder, CARDTUNE, "check", card, "--json", "--concurrency", 32, *server.options)
+    expect("labelled", json.loads(done.stdout)["questions"]["late"]["labelled"], size)
+    return done.seconds
+
+
+def workbench_rows(folder, server):
+    with Terminal(folder) as terminal:
+
+        def start(size):
+            began = terminal.start(CARDTUNE, f"{size}.judgment.card", *server.options)
+            first = terminal.wait_for(
+                lambda s: ("Results" in s and "right (" not in s) or f"/{size:,} " in s, began
+            )
+            return first, terminal.wait_for(f"/{size:,} right", began)
+
+        (few, _), (first, usable) = medians(5, lambda: start(100), lambda: start(STATES))
+        found = [
+            Row("First frame, 100,000 states", first, few, "100 states", 1.1, note="10% is noise"),
+            Row("Table usable, 100,000 states", usable, 3),
+        ]
+        time.sleep(2)  # the states are linted once they are listed
+        found += _key_rows(terminal)
+        found.append(_typing_row(terminal, server))
+        status = Path(f"/proc/{terminal.pid}/status").read_text()
+        peak = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1024
+        return [*found, Row("Workbench memory, 100,000 states", peak, 400, unit="MiB")]
+
+
+def _key_rows(terminal):
+    def timed(key, shown):
+        time.sleep(0.15)
+        return terminal.wait_for(shown, terminal.press(key))
+
+    def changed(key, pattern):
+        before = re.search(pattern, terminal.screen())[0]
+        return timed(key, lambda s: (now := re.search(pattern, s)) and now[0] != before)
+
+    def picked(key, name, shown):
+        timed(key, "Type to narrow")
+        terminal.press("-l", name)
+        time.sleep(0.3)
+        seconds = timed("Enter", lambda screen: shown in screen and "Type to" not in screen)
+        timed("Escape", "label ·")
+        return seconds
+
+    def opened(key, shown):
+        seconds = timed(key, shown)
+        time.sleep(1.5)
+        timed("Escape", "label ·")
+        return seconds
+
+    def median(work, limit, repeats, step):
+        return Row(work, 1000 * statistics.median(step() for _ in range(repeats)), limit, unit="ms")
+
+    timed("F4", "label ·")
+    found = [
+        median("Move a row", 50, 15, lambda: changed("Down", r"▸s\d+")),
+        median("Move a page", 50, 15, lambda: changed("PageDown", r"▸s\d+")),
+        median("Label a row", 50, 15, lambda: changed("y", r"▸s\d+")),
+        median("Sort", 300, 3, lambda: picked("s", "near", "↓ near the line")),
+        median("Filter", 300, 3, lambda: picked("f", "wrong", "wrong · ")),
+        median("Open the measures", 300, 3, lambda: opened("m", "kappa")),
+    ]
+    timed("t", "line 0.50")
+    found.append(median("Move the threshold", 300, 15, lambda: changed("Right", r"line 0\.\d+")))
+    timed("Escape", "label ·")
+    return found
+
+
+def _typing_row(terminal, server):
+    """Each key's echo while a replay of every state runs as fast as it can."""
+    terminal.press("F2", "X", "C-s")
+    terminal.wait_for("A large run")
+    terminal.press("Tab", "Enter")
+    terminal.wait_for(lambda screen: re.search(r"Judging.* [\d,]{3,}/", screen))
+    server.take()
+    began, echoes = time.perf_counter(), []
+    for count in range(1, 41):
+        key = "Q" if count % 2 else "BSpace"
+        since = terminal.press(key)
+        echoes.append(terminal.wait_for(lambda s, key=key: ("XQ" in s) == (key == "Q"), since))
+        time.sleep(0.1)
+    rate = server.calls() / (time.perf_counter() - began)
+    note = f"95th percentile, at {rate:,.0f} answers a second"
+    return Row("Echo of a key during a run", 1000 * sorted(echoes)[37], 100, unit="ms", note=note)

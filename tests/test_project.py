@@ -1,0 +1,122 @@
+"""Promises about the project as a whole, and causes of slowness that could come back unseen."""
+
+import re
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+import cardtune.core
+from cardtune.core.cards import parse_card
+from cardtune.core.store import Store
+from cardtune.tui.actions import ACTIONS
+from cardtune.tui.cli import COMMANDS
+from cardtune.tui.commands import check
+from support import COMMAND, PARCEL, ROOT, write
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def imported(*arguments, stdin=""):
+    command = [sys.executable, "-X", "importtime", *arguments]
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True)
+    return set(re.findall(r"(?m)^import time:.*\| +(\S+)$", done.stderr))
+
+
+def block(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
+
+
+def test_the_public_names_are_these_and_each_is_documented():
+    promised = """Answer Backend BackendError Call Card CardError CardtuneError Fold InputError
+        Judgment Measures Question State StoreError choose_backend decide fold_ledger judge
+        judge_async load_card load_states measure_judgments"""
+    assert cardtune.core.__all__ == promised.split()
+    manual = (ROOT / "docs/library.md").read_text()
+    for name in cardtune.core.__all__:
+        assert getattr(cardtune.core, name).__name__ == name
+        assert f"`{name}" in manual
+
+
+def test_the_librarys_example_prints_what_it_says(cardtune):
+    cardtune("demo", ".")
+    code = block("library.md", "python")
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    if "cannot download" in done.stderr:
+        pytest.skip("the local model cannot be downloaded")
+    assert done.stdout.split() == re.findall(r"# (\w+)", code), done.stderr
+
+
+def test_the_manuals_card_loads():
+    write("bike-shop.md", "A shop.")
+    card = parse_card(block("cards.md", "yaml"), write("x.judgment.card", ""))
+    assert [question.type for question in card.questions] == ["noul", "choice", "score"]
+
+
+def test_the_manual_lists_every_key():
+    manual = (ROOT / "docs/tuning.md").read_text()
+    keyed = [action for action in ACTIONS.values() if action.key]
+    assert [a.title for a in keyed if f"| `{a.shown_key}` | {a.title} |" not in manual] == []
+    assert len({action.key for action in keyed}) == len(keyed)
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    assert [page.name for page in PAGES[1:] if page.name not in PAGES[0].read_text()] == []
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS, "judge dataset", "judge conversations"])
+def test_each_help_has_an_example(cardtune, command):
+    done = cardtune(*command.split(), "--help")
+    assert f"cardtune {command}" in done.stdout.partition("examples:")[2]
+
+
+def test_every_package_is_in_the_wheel():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    inits = [path for top in ("core", "tui") for path in (ROOT / top).rglob("__init__.py")]
+    found = {".".join(["cardtune", *path.parent.relative_to(ROOT).parts]) for path in inits}
+    assert found <= set(listed)
+
+
+def test_the_engine_imports_no_screen_and_no_heavy_library():
+    loaded = imported("-c", "from cardtune.core import *")
+    assert "cardtune.core.engine" in loaded
+    assert not loaded & {"textual", "rich", "httpx", "numpy", "huggingface_hub", "filelock"}
+
+
+def test_judge_on_the_fake_imports_only_what_it_uses():
+    card = write("parcel.judgment.card", PARCEL)
+    loaded = imported(COMMAND, "judge", card, "--backend", "fake", stdin="Delayed.")
+    ours = ("tuning", "backends.chat", "backends.local", "cards.lint", "cards.oumi.reply")
+    assert "cardtune.core.engine" in loaded
+    assert not loaded & {"textual", "rich", "httpx", *(f"cardtune.core.{name}" for name in ours)}
+
+
+def test_the_first_frame_waits_for_no_client_watcher_or_model():
+    loaded = imported("-c", "import cardtune.tui.app")
+    assert "textual" in loaded
+    assert not loaded & {"httpx", "watchfiles", "numpy", "huggingface_hub", "json_repair"}
+
+
+def test_kept_answers_are_read_in_as_few_queries_for_many_states_as_for_few(server, monkeypatch):
+    queries, real_open = [], Store.open
+
+    def traced():
+        store = real_open()
+        with store.database.reading() as db:
+            db.set_trace_callback(queries.append)
+        return store
+
+    monkeypatch.setattr(Store, "open", traced)
+    counts = []
+    for size in (2, 60):
+        card = write(f"{size}.judgment.card", PARCEL)
+        write(f"{size}.states.jsonl", [{"state": f"{size} {n}", "label": 0} for n in range(size)])
+        for _ in range(2):
+            queries.clear()
+            assert check.main([str(card), *server.options]) == 0
+        counts.append(len(queries))
+    assert 0 < counts[0] == counts[1]

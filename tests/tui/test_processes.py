@@ -1,0 +1,125 @@
+"""The real workbench in a real terminal, killed and run side by side."""
+
+import fcntl
+import os
+import pty
+import random
+import resource
+import select
+import signal
+import struct
+import subprocess
+import termios
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from cardtune.core import load_card, load_states
+from cardtune.core.errors import InputError
+from cardtune.core.files import write_text
+from cardtune.core.history import History
+from cardtune.core.store import Store
+from support import COMMAND, PARCEL, write
+from support.bench import CARD
+
+F4, DOWN, SAVE, QUIT = "\x1bOS", "\x1b[B", "\x13", "\x11"
+
+
+class Terminal:
+    def __init__(self, *arguments):
+        self.fd, theirs = pty.openpty()
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 30, 100, 0, 0))
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        env = os.environ | {"TERM": "xterm-256color", "COLUMNS": "100", "LINES": "30"}
+        self.process = subprocess.Popen([COMMAND, *map(str, arguments)], env=env, **streams)
+        os.close(theirs)
+        self.output = b""
+
+    def press(self, keys):
+        os.write(self.fd, keys.encode())
+
+    def read(self):
+        if select.select([self.fd], [], [], 0.001)[0]:
+            with suppress(OSError):  # the other end has closed
+                self.output += os.read(self.fd, 65536)
+
+    def until(self, condition):
+        """Looks again whenever the screen is drawn on, or has been still for a moment."""
+        for _ in range(60_000):
+            if condition():
+                return
+            self.read()
+        raise AssertionError(self.output[-2000:])
+
+
+@contextmanager
+def workbench(*arguments):
+    terminal = Terminal(CARD, *arguments)
+    try:
+        terminal.until(lambda: b"notice 0" in terminal.output)
+        yield terminal
+    finally:
+        terminal.process.kill()
+        terminal.process.wait()
+        os.close(terminal.fd)
+
+
+@pytest.fixture(autouse=True)
+def files(isolated):
+    write(CARD, PARCEL)
+    write("parcel.states.jsonl", [{"id": f"n{n}", "state": f"notice {n}"} for n in range(20)])
+
+
+def labels():
+    return [state.labels.get("late") for state in load_states(load_card(CARD))]
+
+
+def test_a_kill_during_labels_or_saves_leaves_every_file_whole():
+    rng = random.Random(9)
+    for round_ in range(20):
+        write(CARD, PARCEL + f"Round {round_}.\n")
+        Path("parcel.labels.yaml").unlink(missing_ok=True)
+        reached = rng.randrange(1, 8)
+        with workbench("--backend", "fake") as terminal:
+            if round_ % 2:
+                terminal.press(F4 + "y" * 20)
+                terminal.until(lambda reached=reached: labels().count("true") >= reached)
+            else:
+                terminal.press(("Z" + SAVE) * 20)
+                terminal.until(lambda reached=reached: CARD.read_text().count("Z") >= reached)
+        given = labels()
+        assert given == sorted(given, key=lambda label: label is None)  # none is skipped
+        assert given.count("true") + CARD.read_text().count("Z") >= reached
+        assert CARD.read_text().replace("Z", "") == PARCEL + f"Round {round_}.\n"
+        with Store.open() as store:
+            history = History(store, CARD, "")
+            assert history.revisions()
+            history.set("draft", None)
+
+
+def test_two_workbenches_and_a_check_lose_no_label(server):
+    with workbench(*server.options) as first, workbench(*server.options) as second:
+        command = [COMMAND, "check", CARD, *server.options]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as check:
+            first.press(F4 + ("y" + DOWN) * 10)
+            second.press(F4 + (DOWN + "n") * 10)
+            first.until(lambda: second.read() or all(labels()))
+        assert (labels(), check.returncode) == (["true", "false"] * 10, 0)
+        first.press(QUIT)
+        first.until(lambda: first.process.poll() is not None)
+        assert first.process.returncode == 0
+
+
+def test_a_write_that_runs_out_of_room_leaves_the_old_file_and_no_litter():
+    limit = resource.getrlimit(resource.RLIMIT_FSIZE)
+    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limit[1]))
+    try:
+        with pytest.raises(InputError, match="free space"):
+            write_text(CARD, PARCEL * 2)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+        signal.signal(signal.SIGXFSZ, handler)
+    assert CARD.read_text() == PARCEL
+    assert sorted(os.listdir()) == ["parcel.judgment.card", "parcel.states.jsonl"]

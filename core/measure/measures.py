@@ -74,12 +74,11 @@ def measure_pairs(question: Question, pairs: Sequence[Pair]) -> Measures:
     confusion = confusion_of(pairs)
     labels, _ = margins(confusion)
     total, correct = labels.total(), agreeing(confusion)
-    by_option = hits_by_option(confusion)
-    hits = [by_option.get(YES, Hits(0, 0, 0))] if question.type == "noul" else by_option.values()
+    precision, recall, f1 = _precision_recall_f1(question, confusion)
     forecasts = calibration.forecasts(pairs)
     confidences = calibration.confidences(forecasts)
     bins = calibration.reliability(confidences)
-    numbers = _numbers(pairs) if question.type in ("score", "number") else {}
+    numbers = _numbers(pairs) if question.type in ("score", "number") else Counter()
     return Measures(
         labelled=total,
         correct=correct,
@@ -87,18 +86,16 @@ def measure_pairs(question: Question, pairs: Sequence[Pair]) -> Measures:
         interval=wilson(correct, total),
         majority=share(max(labels.values(), default=0), total),
         kappa=kappa(confusion),
-        precision=mean(h.precision for h in hits),
-        recall=mean(h.recall for h in hits),
-        f1=mean(h.f1 for h in hits),
+        precision=precision,
+        recall=recall,
+        f1=f1,
         auroc=calibration.label_auroc(
             forecasts, [YES] if question.type == "noul" else question.options
         ),
         auroc_right_vs_wrong=auroc({(float(c), right): n for (c, right), n in confidences.items()}),
         brier=calibration.brier(forecasts),
         ece=calibration.ece(bins),
-        mean_error=share(
-            sum(abs(a - b) * n for (a, b), n in numbers.items()), total * bool(numbers)
-        ),
+        mean_error=share(sum(abs(a - b) * n for (a, b), n in numbers.items()), numbers.total()),
         rank_correlation=spearman(numbers),
         confusion=confusion,
         reliability=bins,
@@ -106,11 +103,25 @@ def measure_pairs(question: Question, pairs: Sequence[Pair]) -> Measures:
     )
 
 
-def _numbers(pairs: Iterable[Pair]) -> dict[tuple[float, float], int]:
+def _precision_recall_f1(question: Question, confusion: Confusion) -> list[float | None]:
+    by_option = hits_by_option(confusion)
+    if question.type == "noul":
+        yes = by_option.get(YES, Hits(0, 0, 0))
+        return [yes.precision, yes.recall, yes.f1]
+    # An option that is labelled and never answered, or the reverse, counts 0, as in scikit-learn.
+    # Left out, it would raise the mean of a card that ignores it.
+    hits = by_option.values()
+    return [
+        mean(h.precision or 0 for h in hits),
+        mean(h.recall or 0 for h in hits),
+        mean(h.f1 for h in hits),
+    ]
+
+
+def _numbers(pairs: Iterable[Pair]) -> Counter[tuple[float, float]]:
     """A score's number is its weighted mean, where it has one."""
     counts: Counter[tuple[float, float]] = Counter()
     for label, answer, times in pairs:
-        counts[
-            float(label), float(answer.value or 0) if answer.score is None else answer.score
-        ] += times
+        number = float(answer.value or 0) if answer.score is None else answer.score
+        counts[float(label), number] += times
     return counts

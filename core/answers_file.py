@@ -60,8 +60,10 @@ def read_answers(path: Path) -> AnswersFile:
         if header["version"] != VERSION:
             cause = f"this is format {header['version']}, and this release reads format {VERSION}"
             raise InputError(cause, "Upgrade cardtune", path, 1)
-        choice = Choice(header["backend"], header.get("base_url"), header.get("model"))
-        file = AnswersFile(path, choice, {})
+        named = header["backend"], header.get("base_url"), header.get("model")
+        if not all(isinstance(name, str | None) for name in named):
+            raise ValueError
+        file = AnswersFile(path, Choice(*named), {})
         for number, text in lines[1:]:  # noqa: B007
             row = json.loads(text)
             repeats = [_sound(load_answer(answer)) for answer in row["answers"]]
@@ -100,8 +102,11 @@ def write_answers(
 
 
 def _sound(answer: Answer) -> Answer:
+    """The file may have been edited, or merged badly."""
     if not (
         isinstance(answer.value, str | None)
+        and isinstance(answer.model, str)
+        and isinstance(answer.score, int | float | None)
         and all(0 <= p <= 1 for p in answer.distribution.values())
     ):
         raise ValueError

@@ -46,21 +46,27 @@ def _unmeasurable(results: Results) -> list[str]:
         for what, said in (("unanswered", "had no answer"), ("unread", "had an unread reply"))
         if (states := results.having(what))
     ]
-    if not any(s.id in labels for labels in results.labels.values.values() for s in results.states):
+    if not _labelled(results):
         failures.append("there are no labels to measure against")
     return failures
 
 
 def _uncompared(results: Results) -> list[str]:
     """With no earlier answer, a state would never count as broken."""
-    if not results.compared:
-        return ["the other card asks none of these questions in the same form"]
+    labelled = _labelled(results)
+    if labelled and not set(labelled) & set(results.compared):
+        return ["the other card asks none of the labelled questions in the same form"]
     states = [
         state
         for state in results.states
         if any(results.before(state, name) is None for name in results.compared)
     ]
     return [f"the other card has no answer for {_ids(states)}"] if states else []
+
+
+def _labelled(results: Results) -> list[str]:
+    values = results.labels.values
+    return [name for name in values if any(state.id in values[name] for state in results.states)]
 
 
 def _ids(states: list[State]) -> str:

@@ -17,9 +17,9 @@ from ...core.files import check_writable, refuse_to_overwrite
 from ...core.gates import Gates
 from ...core.history import History
 from ...core.measure.thresholds import parse_goal
+from ...core.setup import Setup
 from ...core.states import StateSet, no_states
 from ...core.store import Store
-from ...core.setup import Setup
 from ...core.tuning import Tuning, load_tuning
 from ..notices import ignored_parts, input_warnings, model_warnings, thin_warning
 from ..reports.export import export, export_format

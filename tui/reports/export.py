@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
+from ...core.cards import Question
 from ...core.errors import InputError
 from ...core.files import replacing
-from ...core.results import Results
+from ...core.measure.comparison import wobble
+from ...core.measure.measures import Measures
+from ...core.results import SECOND, Results
 from ...core.review import measures_of
 from ...core.states import State
 from ...core.text import compact, count
-from ..notices import overall_score
+from ..notices import model_warnings, overall_score
 from ..words import answer_text, certainty, one_line, option_name
 from . import sentences
 from .summary import Report
@@ -51,11 +54,28 @@ def overview(report: Report) -> list[str]:
     return [fact for fact in facts if isinstance(fact, str)]
 
 
+def findings(report: Report, question: Question, measures: Measures) -> list[str]:
+    """All that a report says of a question, under its headline."""
+    results = report.tuning.results
+    lines = sentences.details(question, measures)
+    if (line := results.lines.get(question.name)) is not None:
+        lines.insert(0, f"counted as yes from {line:g}")
+    if (moved := report.wobble(question)) is not None:
+        lines.append(f"asked again, a probability moves by up to {moved:.2f}")
+    lines += sentences.other_sources(results, question)
+    if report.goal and question.type == "noul":
+        lines.append(sentences.suggestion_line(report.goal, report.suggestion(question)))
+    if report.held_out:
+        lines.append(f"held out: {sentences.headline(measures_of(report.held_out, question))}")
+    return lines
+
+
 def _row(results: Results, state: State) -> dict[str, Any]:
     outcome, questions = results.outcomes[state.id], {}
     for question in results.questions:
         name, answer = question.name, results.answer(state, question.name)
-        second = results.second and results.answer(state, name, results.second)
+        second = results.opinions(state, name).get(SECOND)
+        repeats = results.replay.kept[name].every(state.key)
         questions[name] = {
             "answer": answer and question.typed(answer.value),
             "probability": answer and certainty(answer),
@@ -63,6 +83,7 @@ def _row(results: Results, state: State) -> dict[str, Any]:
             "label": question.typed(results.labels.of(state, name)),
             "right": results.is_right(state, name),
             "change": results.change(state, name),
+            "wobble": round(wobble(repeats), 6) if len(repeats) > 1 else None,
         } | ({"second": second and question.typed(second.value)} if results.second else {})
     return {
         "id": state.id,
@@ -109,26 +130,31 @@ def _markdown(report: Report) -> Iterator[str]:
     for question in results.questions:
         measures = measures_of(results, question)
         yield f"- **{_plain(question.name)}**: {sentences.headline(measures)}"
-        lines = sentences.details(question, measures) + sentences.other_sources(results, question)
-        yield from (f"  - {_plain(line)}" for line in lines)
-    for line in filter(None, (sentences.counted_apart(results), tuning.backend.caveat)):
-        yield f"\n{line}"
-    states = results.worth_a_look()
+        yield from (f"  - {_plain(line)}" for line in findings(report, question, measures))
+    notes = sentences.counted_apart(results), *model_warnings(tuning), tuning.backend.caveat
+    yield from (f"\n{_plain(note)}" for note in notes if note)
+    states = [state for state in sentences.worth_a_look(results) if any(_rows(results, state))]
     if states:
         yield "\n| State | Question | Answer | Label | Change |\n|---|---|---|---|---|"
     for state in states[:_MOST_ROWS]:
-        for q in results.questions:
-            answer, label = results.answer(state, q.name), results.labels.of(state, q.name)
-            change = results.change(state, q.name)
-            if answer is None or change or results.is_right(state, q.name) is False:
-                said = answer_text(q, answer) if answer else "failed"
-                cells = state.id, q.name, said, option_name(q, label or ""), change or ""
-                yield f"| {' | '.join(map(_plain, cells))} |"
+        yield from _rows(results, state)
     if len(states) > _MOST_ROWS:
         yield f"\nAnd {count(len(states) - _MOST_ROWS, 'more state')}."
+
+
+def _rows(results: Results, state: State) -> Iterator[str]:
+    for q in results.questions:
+        answer, label = results.answer(state, q.name), results.labels.of(state, q.name)
+        change = results.change(state, q.name)
+        if not answer or answer.value is None or change or results.is_right(state, q.name) is False:
+            lacking = "failed" if results.outcomes[state.id].failed else "not asked"
+            said = answer_text(q, answer) if answer else lacking
+            cells = state.id, q.name, said, option_name(q, label or ""), change or ""
+            yield f"| {' | '.join(map(_plain, cells))} |"
 
 
 def _plain(text: str) -> str:
     """So that an id is never a link, a tag, a mention or the end of a cell."""
     escaped = re.sub(r"[\\`*\[\]|#!~$]|(?<!\w)_|_(?!\w)", r"\\\g<0>", one_line(text, 2000))
-    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace("@", "@<!-- -->")
+    escaped = escaped.replace("&", "&amp;").replace("<", "&lt;")
+    return re.sub(r"@|:(?=//)|(?<=www)\.", r"\g<0><!-- -->", escaped)

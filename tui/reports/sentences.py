@@ -27,6 +27,12 @@ def ids(states: Sequence[State], most: int = 20) -> str:
     return one_line(listed((state.id for state in states), most), 2000)
 
 
+def worth_a_look(results: Results) -> list[State]:
+    """A report also names the states that have no verdict."""
+    states = results.worth_a_look() + results.having("unread") + results.having("unanswered")
+    return list({state.id: state for state in states}.values())
+
+
 def headline(measures: Measures) -> str:
     if not measures.labelled:
         return "no labelled answers to measure"
@@ -69,7 +75,13 @@ def comparison(results: Results) -> str:
     test = f" (p = {mcnemar(total.fixed, total.broken):.2g})" if total.fixed + total.broken else ""
     noise = f"; {count(total.noise, 'flip')} within the noise" if total.noise else ""
     counts = f"{total.fixed:,} fixed, {total.broken:,} broken"
-    return f"{counts}: {verdict(total.fixed, total.broken)}{test}{noise}"
+    said = f"{counts}: {verdict(total.fixed, total.broken)}{test}{noise}"
+    # A state that the baseline never answered is neither fixed nor broken, whatever it is now.
+    names = results.compared
+    apart = sum(not any(results.before(state, name) for name in names) for state in results.states)
+    if apart and apart == len(results.states):
+        return "no earlier answers to compare with"
+    return f"{said}; {count(apart, 'state')} not compared" if apart else said
 
 
 def other_sources(results: Results, question: Question) -> list[str]:
@@ -107,6 +119,8 @@ def hits_line(hits: Hits) -> str:
 
 
 def suggestion_line(goal: Goal, found: Suggestion | None) -> str:
+    if found is None and goal.measure == "f1":
+        return "No line can be suggested without probabilities and labels of both kinds."
     if found is None:
         return f"No line gives {goal} on these labels."
     held = "" if goal.merit(found.unseen) else " That misses the goal."

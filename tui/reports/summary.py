@@ -6,7 +6,7 @@ from typing import Any
 from ...core.cards import YES, Question
 from ...core.engine import Replay
 from ...core.measure.agreement import Hits, agreeing, kappa, share
-from ...core.measure.comparison import mcnemar
+from ...core.measure.comparison import mcnemar, wobble
 from ...core.measure.thresholds import Goal, Suggestion, suggest_line
 from ...core.results import Results
 from ...core.review import dispute, measures_of, models_in, points_of, usage_behind
@@ -29,6 +29,14 @@ class Report:
         if self.tuning.backend.fake:
             return None
         return f"rev {self.tuning.baseline.number}" if self.tuning.baseline else self.against
+
+    def wobble(self, question: Question) -> float | None:
+        """The most that any state's probability moved when asked again, under `--repeat`."""
+        if self.tuning.setup.repeat == 1 or self.tuning.backend.fake:
+            return None
+        kept = self.tuning.replay.kept[question.name]
+        repeats = (kept.every(s.key) for s in self.tuning.results.states if s.key in kept.earlier)
+        return max((wobble(each) for each in repeats if each[-1].distribution), default=None)
 
     def suggestion(self, question: Question) -> Suggestion | None:
         points = [each for _, each in points_of(self.tuning.results, question.name, YES)]
@@ -71,6 +79,8 @@ def _question(report: Report, question: Question) -> dict[str, Any]:
         "unlabelled": sum(state.id not in labels for state in results.states),
         "unscored": sum(s.key in answers and answers[s.key].value is None for s in results.states),
     }
+    if report.tuning.setup.repeat > 1:
+        data["wobble"] = report.wobble(question)
     if report.against:
         changes = [(state.id, results.change(state, name)) for state in results.having("changed")]
         for kind in ("fixed", "broken", "noise"):
@@ -78,7 +88,11 @@ def _question(report: Report, question: Question) -> dict[str, Any]:
         data["mcnemar"] = mcnemar(len(data["fixed"]), len(data["broken"]))
     if report.goal and question.type == "noul":
         found = report.suggestion(question)
-        data["suggestion"] = found and {"line": found.line / 100, **_hits(found.unseen)}
+        data["suggestion"] = found and {
+            "line": found.line / 100,
+            **_hits(found.unseen),
+            "meets_goal": report.goal.merit(found.unseen) is not None,
+        }
     return data
 
 

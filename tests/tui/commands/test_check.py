@@ -56,6 +56,7 @@ def test_json_counts_only_this_runs_calls_and_textual_is_never_loaded(server, ca
         loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert "sqlite3" in loaded
         assert not {"textual", "numpy"} & loaded
+    assert "rich" not in loaded  # with every answer kept; for a call, httpx imports it
 
 
 def test_a_dry_run_prints_the_very_requests_and_touches_nothing(server, cardtune, tmp_path):

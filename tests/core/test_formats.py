@@ -1,0 +1,71 @@
+"""Files of format 1 must open whole in every later release. Never write the fixtures again.
+
+cardtune made them against a loopback server: a failed call and its retry, an edit, `--repeat 2`
+and a pin. Only the card's path in the store was then changed, to one under /example.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from cardtune.core import Answer, load_card
+from cardtune.core.answers_file import read_answers
+from cardtune.core.history import History
+from cardtune.core.store import Store
+from cardtune.core.tuning import Setup, load_tuning
+from support import ROOT
+
+MODEL = "jev-1.13.0-resolved"
+REFUND = {
+    "team": Answer("billing", MODEL, None, {"billing": 0.8, "repair": 0.1, "unsure": 0.1}, 0.7),
+    "late": Answer("true", MODEL, 0.9),
+    "heat": Answer("1", MODEL, None, {"0": 0.1, "1": 0.8, "2": 0.1}, 0.7, 1.0),
+}
+
+
+@pytest.fixture
+def answers(isolated):
+    shutil.copytree(ROOT / "tests/fixtures/format-1", ".", dirs_exist_ok=True)
+    return read_answers(Path("ticket.answers.jsonl"))
+
+
+def opened(store, answers):
+    card, setup = load_card("ticket.judgment.card"), Setup(choice=answers.choice)
+    return load_tuning(card, setup.read_states(card), setup, History(store, card.path, card.text))
+
+
+def test_a_store_keeps_its_revisions_pin_calls_and_answers(answers):
+    with Store(Path("store.sqlite")) as store:
+        tuning = opened(store, answers)
+        refund, snow = tuning.results.states
+        assert [revision.number for revision in tuning.history.revisions()] == [1, 2]
+        assert tuning.history.get("pinned") == 1
+        assert tuning.history.last_finished(tuning.revision, answers.choice).number == 1
+        assert tuning.replay.judgment(refund).answers == REFUND
+        assert tuning.replay.missing([refund, snow], 2) == []
+        assert (tuning.results.total.right, tuning.results.having("fixed")) == (6, [snow])
+        (call,) = tuning.replay.calls(snow)
+        assert (call.status, call.input_tokens, MODEL in call.reply) == (200, 400, True)
+
+
+def test_a_labels_file_keeps_its_labels_and_notes(answers):
+    with Store(None) as store:
+        labels = opened(store, answers).labels
+    assert labels.values == {
+        "team": {"refund": "billing", "snow": "repair"},
+        "late": {"refund": "true", "snow": "true"},
+        "heat": {"refund": "1", "snow": "0"},
+    }
+    assert labels.notes == {"snow": "Stuck counts as late."}
+    assert not labels.stale
+    assert not labels.warnings
+
+
+def test_an_answers_file_still_answers_its_card(answers):
+    with Store(None) as store:
+        tuning = opened(store, answers)
+    answers.lend(tuning.replay)
+    assert answers.outdated(tuning.replay) == []
+    assert tuning.replay.missing(tuning.results.states, 2) == []
+    assert tuning.replay.judgment(tuning.results.states[0]).answers == REFUND

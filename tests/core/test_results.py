@@ -7,9 +7,9 @@ from cardtune.core.backends import Choice
 from cardtune.core.engine import Run
 from cardtune.core.history import History
 from cardtune.core.results import Outcome
+from cardtune.core.setup import Setup
 from cardtune.core.states import StateSet
 from cardtune.core.store import Store
-from cardtune.core.setup import Setup
 from cardtune.core.tuning import load_tuning
 from support import PARCEL, TICKET, write
 from support.server import Response, jev

@@ -16,6 +16,7 @@ from .states import State
 from .store import Ask, Kept, Store
 from .text import digest
 
+_STAGGER = 0.001  # workers that start together stay together, and queue for the CPU every round
 _ESTIMATED = 500  # a longer run's cost is scaled up from this many of its states
 
 
@@ -165,6 +166,7 @@ class Run:
         async with asyncio.TaskGroup() as workers:
             for _ in range(min(self.replay.backend.concurrency, len(self.jobs))):
                 workers.create_task(self._work(queue))
+                await asyncio.sleep(_STAGGER)
         if self._fatal:
             raise self._fatal
 

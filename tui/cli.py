@@ -1,5 +1,6 @@
 """The `cardtune` command: finds the subcommand, and turns errors into messages and exit codes."""
 
+import atexit
 import gc
 import io
 import os
@@ -23,6 +24,9 @@ COMMANDS = {
 
 def main() -> int:
     gc.set_threshold(20_000, 20, 20)  # states live long, and each sweep of them stalls a key
+    # httpx would load its own command line, with Rich, Click and Pygments; it can do without.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    atexit.register(gc.freeze)  # nothing is worth sweeping on the way out
     arguments = sys.argv[1:]
     name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else "workbench"
     if name == "judge" and arguments[:1] in (["dataset"], ["conversations"]):

@@ -4,9 +4,9 @@ import asyncio
 import re
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -68,9 +68,8 @@ class Transport:
 
         self._got_nowhere = 0
         rested = 0.0
-        headers = {"Content-Type": "application/json", "User-Agent": "cardtune", **self.headers}
         tls = _tls(self.url.lower().startswith("https"))
-        async with httpx.AsyncClient(verify=tls, headers=headers, timeout=None) as client:
+        async with httpx.AsyncClient(verify=tls, timeout=None) as client:
 
             async def send(state: State, request: Request) -> Reply:
                 nonlocal rested
@@ -87,6 +86,16 @@ class Transport:
         for module in ("httpcore", "anyio._backends._asyncio"):  # httpx loads these late
             with suppress(ImportError):
                 import_module(module)
+
+    @cached_property
+    def _target(self) -> "httpx.URL":
+        import httpx
+
+        return httpx.URL(self.url)
+
+    @cached_property
+    def _all_headers(self) -> dict[str, str]:
+        return {"Content-Type": "application/json", "User-Agent": "cardtune", **self.headers}
 
     async def _post(self, client: "httpx.AsyncClient", body: bytes, stop: asyncio.Event) -> Reply:
         retries = refusals = 0
@@ -119,9 +128,11 @@ class Transport:
 
         received = bytearray()
         try:
+            # Not `client.stream`, which parses the URL and merges headers anew for each call.
+            request = httpx.Request("POST", self._target, headers=self._all_headers, content=body)
             async with (
                 asyncio.timeout(self.policy.timeout),
-                client.stream("POST", self.url, content=body) as response,
+                aclosing(await client.send(request, stream=True)) as response,
             ):
                 async for chunk in response.aiter_bytes():
                     received += chunk

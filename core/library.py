@@ -1,11 +1,10 @@
 """The engine as a script wants it: plain arguments in, finished results out."""
 
 import asyncio
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from .answers import Answer
 from .backends import Backend, Choice, backend_for
 from .backends.fake import Fake
 from .cards import Card, Question
@@ -14,7 +13,7 @@ from .engine import Judgment, Replay, Run
 from .measure.measures import Measures, measure_pairs, paired
 from .setup import Setup
 from .states import Content, State, no_states
-from .states.label_values import read_label
+from .states.label_values import is_blank, read_label
 from .states.labels import Labels
 from .states.labels_file import read_labels_file
 from .store import Store
@@ -63,17 +62,14 @@ def measure_judgments(card: Card, judgments: Iterable[Judgment]) -> dict[str, Me
     """Each question's answers against its states' labels. Fake answers are left out."""
     given = list(judgments)
 
-    def pairs(question: Question) -> Iterator[tuple[str, Answer]]:
-        for judgment in given:
-            answer, written = (
-                judgment.answers.get(question.name),
-                judgment.state.labels.get(question.name),
-            )
-            label = None if written is None else read_label(question, written)
-            if label and answer and answer.model != Fake.model:
-                yield label, answer
+    def measured(question: Question) -> Measures:
+        written = (judgment.state.labels.get(question.name) for judgment in given)
+        labels = (None if is_blank(label) else read_label(question, label) for label in written)
+        answers = (judgment.answers.get(question.name) for judgment in given)
+        real = [answer if answer and answer.model != Fake.model else None for answer in answers]
+        return measure_pairs(question, paired(labels, real))
 
-    return {q.name: measure_pairs(q, paired(pairs(q))) for q in card.questions}
+    return {question.name: measured(question) for question in card.questions}
 
 
 def judge(

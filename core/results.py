@@ -4,6 +4,7 @@ import weakref
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from .answers import Answer, Pair
@@ -149,13 +150,8 @@ class Results:
         if replay.backend.fake or question not in replay.kept:
             return []
         labels, answers = self.labels.values[question], replay.kept[question].newest
-        both = (
-            (label, answer)
-            for state in self.states
-            if (label := labels.get(state.id)) is not None
-            and (answer := answers.get(state.key)) is not None
-        )
-        return paired(both, self.lines.get(question))
+        by_state = list(map(answers.get, map(attrgetter("key"), self.states)))
+        return paired(map(labels.get, self.outcomes), by_state, self.lines.get(question))
 
     def change(self, state: State, question: str) -> str | None:
         """`fixed`, `broken`, `changed` or `noise`, if the answer is not the baseline's."""
@@ -196,7 +192,7 @@ class Results:
                     facts.append("right" if value == label else "wrong")
                 if key in before.newest and (change := _change(column, state, value)):
                     facts += [change, "changed"]
-                if key in now.earlier and is_unstable(now.every(key), line):
+                if key in now.earlier and is_unstable(now.repeats(key), line):
                     facts.append("unstable")
                 if self.second or state.origin:
                     others = self.opinions(state, name).values()
@@ -224,7 +220,7 @@ def _change(column: _Column, state: State, value: str) -> str | None:
     was = before.value_at(column.line) if before else None
     if was in (None, value):
         return None
-    if is_noise(column.before.every(state.key), column.now.every(state.key), column.line):
+    if is_noise(column.before.repeats(state.key), column.now.repeats(state.key), column.line):
         return "noise"
     label = column.labels.get(state.id)
     return "fixed" if value == label else "broken" if was == label else "changed"

@@ -1,6 +1,6 @@
 """What the user asked for, apart from the card."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .backends import Choice
@@ -32,4 +32,4 @@ class Setup:
 
     def read_states(self, card: Card) -> StateSet:
         path = self.states_path(card.path)
-        return read_states(path, replace(self.columns, data=card.fields)) if path else StateSet()
+        return read_states(path, self.columns._replace(data=card.fields)) if path else StateSet()

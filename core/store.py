@@ -57,6 +57,11 @@ class Kept:
         newest = self.newest.get(state_key)
         return [*self.earlier.get(state_key, ()), newest] if newest else []
 
+    def repeats(self, state_key: str) -> list[Answer]:
+        """Those by the model that answered last: an alias that has moved is not wobble."""
+        every = self.every(state_key)
+        return [answer for answer in every if answer.model == every[-1].model]
+
 
 class Store:
     def __init__(self, path: Path | None) -> None:

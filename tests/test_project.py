@@ -98,7 +98,14 @@ def test_judge_on_the_fake_imports_only_what_it_uses():
 def test_the_first_frame_waits_for_no_client_watcher_or_model():
     loaded = imported("-c", "import cardtune.tui.app")
     assert "textual" in loaded
-    assert not loaded & {"httpx", "watchfiles", "numpy", "huggingface_hub", "json_repair"}
+    assert not loaded & {
+        "httpx",
+        "watchfiles",
+        "numpy",
+        "huggingface_hub",
+        "json_repair",
+        "cardtune.core.cards.lint",
+    }
 
 
 def test_kept_answers_are_read_in_as_few_queries_for_many_states_as_for_few(server, monkeypatch):

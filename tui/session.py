@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..core.cards import Card, missing_situation, parse_card, read_card_text
-from ..core.cards.lint import Finding, lint_states
 from ..core.conditions import Condition
 from ..core.engine import Work
 from ..core.errors import CardError, CardtuneError
@@ -18,6 +18,9 @@ from ..core.store import Store
 from ..core.tuning import Tuning, load_tuning
 from .notices import model_warnings, thin_warning
 from .runner import Runner
+
+if TYPE_CHECKING:
+    from ..core.cards.lint import Finding
 
 
 class Session:
@@ -36,6 +39,8 @@ class Session:
         """The last one that loaded."""
         self.error: CardtuneError | None = None
         """Why the files as saved do not load."""
+        self.draft: dict[str, str] | None = self.history.get("draft")
+        """The unsaved edits that the store has."""
         self.runner = Runner(on_change)
         self.thin: str | None = None
         self.warnings: list[str] = []
@@ -66,6 +71,8 @@ class Session:
 
     async def lint_states(self) -> None:
         if tuning := self.tuning:
+            from ..core.cards.lint import lint_states
+
             states = tuning.results.states
             self.state_findings = await asyncio.to_thread(
                 lint_states, tuning.card, states, tuning.labels

@@ -51,15 +51,16 @@ class Measures:
     coverage: Sequence[Coverage]
 
 
-def paired(labelled: Iterable[tuple[str, Answer]], line: float | None = None) -> list[Pair]:
+def paired(
+    labels: Iterable[str | None], answers: Sequence[Answer | None], line: float | None = None
+) -> list[Pair]:
     """Counted, since kept answers that are equal are one object and there are few of them."""
-    given = list(labelled)
-    answers = {id(answer): answer for _, answer in given}
-    counts = Counter([(label, id(answer)) for label, answer in given])
+    identities = list(map(id, answers))
+    distinct = dict(zip(identities, answers, strict=True))
     return [
-        (label, answers[key].at(line), times)
-        for (label, key), times in counts.items()
-        if answers[key].value is not None
+        (label, answer.at(line), times)
+        for (label, identity), times in Counter(zip(labels, identities, strict=True)).items()
+        if label is not None and (answer := distinct[identity]) and answer.value is not None
     ]
 
 

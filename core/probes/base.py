@@ -64,7 +64,7 @@ def variant(base: Replay, card: Card, states: Sequence[State]) -> tuple[list[str
 
 def move(base: Replay, state: State, question: str, other: Answer, option: str) -> float:
     """How much likelier `option` is in `other`. A move within the model's noise is none."""
-    repeats = base.kept[question].every(state.key)
+    repeats = base.kept[question].repeats(state.key)
     moved = _chance(other, option) - _chance(repeats[-1], option)
     return moved if abs(moved) > max(NOISE, wobble(repeats)) + 1e-9 else 0.0
 

@@ -46,8 +46,13 @@ def json_rows(path: Path) -> Rows:
 
 
 def count_json_rows(path: Path, most: int) -> int:
-    """How many rows there are, or at least `most`, in far less time than reading them takes."""
+    """About how many rows there are, and exactly if that is near `most`, without reading them."""
     if _is_by_line(path):
+        with reading(path), path.open("rb") as file:
+            blocks = iter(lambda: file.read(MIB), b"")
+            line_ends = sum(block.count(b"\n") or block.count(b"\r") for block in blocks)
+        if line_ends < most // 2:
+            return line_ends
         rows = (line for line in bounded_lines(path) if line.strip(_PADDING))
         return sum(1 for _ in islice(rows, most))
     try:
@@ -87,7 +92,9 @@ def _lines(path: Path) -> Rows:
     for number, line in enumerate(bounded_lines(path), 1):
         if text := line.strip(_PADDING):
             try:
-                row = _DECODER.decode(text)
+                row, end = _DECODER.raw_decode(text)
+                if end < len(text):
+                    raise ValueError("Extra data")
                 _check_depth(row, text)
             except (ValueError, RecursionError) as error:
                 row = _fault(error, path, number, "Write one JSON object to a line")
@@ -132,7 +139,8 @@ def _next_row(text: str, start: int) -> int:
 
 
 def _check_depth(value: object, written: str) -> None:
-    if written.count("[") + written.count("{") <= _DEEPEST:
+    flat = "[" not in written and written.rfind("{") <= 0  # far quicker than counting
+    if flat or written.count("[") + written.count("{") <= _DEEPEST:
         return
     level = [value]
     for _ in range(_DEEPEST):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from .. import limits
 from ..errors import InputError
@@ -57,7 +57,7 @@ class State:
             text = compact(content)
             ordered = json.dumps(content, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
             hashed, key = digest(ordered), "o" + digest(text)
-        if _too_large(text):
+        if len(text) > limits.STATE_BYTES // 4 and _size(text) > limits.STATE_BYTES:
             cause = f"the state is over the limit of {limits.STATE_BYTES // limits.MIB} MiB"
             raise InputError(cause, "Cut it down", path, line)
         return cls(id or hashed, content, hashed, key, labels, path, line)
@@ -92,8 +92,7 @@ class StateSet:
     warnings: list[InputError] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Columns:
+class Columns(NamedTuple):  # not a dataclass: it is hashed once for every row
     """Names that stand in for `state`, `label` and `id`."""
 
     state: str | None = None
@@ -108,6 +107,5 @@ def check_count(states: int, path: Path) -> None:
         raise InputError(f"there are over {limits.STATES:,} states", "Split them up", path)
 
 
-def _too_large(text: str) -> bool:
-    surely_small = len(text) * 4 <= limits.STATE_BYTES
-    return not surely_small and len(text.encode("utf-8", "replace")) > limits.STATE_BYTES
+def _size(text: str) -> int:
+    return len(text.encode("utf-8", "replace"))

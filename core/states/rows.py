@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ..errors import InputError
 from ..text import listed
@@ -99,8 +99,8 @@ def refuse_wrapper(row: object, columns: Columns, path: Path, line: int) -> None
 
 
 def _content(value: object, path: Path, line: int) -> Content:
-    if isinstance(value, str | dict) and value and not (isinstance(value, str) and value.isspace()):
-        return value
+    if value and (not value.isspace() if isinstance(value, str) else isinstance(value, dict)):
+        return cast(Content, value)
     if isinstance(value, int | float | list):
         remedy = "Put it in quotes, or inside an object"
         raise InputError("the state is neither text nor an object", remedy, path, line)
@@ -111,7 +111,7 @@ def _labels(row: dict[str, Any], roles: Roles, path: Path, line: int) -> Mapping
     labels: dict[str, object] = {}
     for key, question in roles.labels.items():
         value = row[key]
-        if isinstance(value, str) and value.lstrip().startswith("{") and not question:
+        if isinstance(value, str) and not question and value.lstrip().startswith("{"):
             value = _map_in_cell(value, path, line)
         if isinstance(value, dict):
             labels.update(value)

@@ -83,6 +83,9 @@ def _key_rows(terminal):
         time.sleep(0.15)
         return terminal.wait_for(shown, terminal.press(key))
 
+    def close():
+        timed("Escape", lambda screen: "label ·" in screen and "esc closes" not in screen)
+
     def changed(key, pattern):
         before = re.search(pattern, terminal.screen())[0]
         return timed(key, lambda s: (now := re.search(pattern, s)) and now[0] != before)
@@ -92,13 +95,13 @@ def _key_rows(terminal):
         terminal.press("-l", name)
         time.sleep(0.3)
         seconds = timed("Enter", lambda screen: shown in screen and "Type to" not in screen)
-        timed("Escape", "label ·")
+        close()
         return seconds
 
     def opened(key, shown):
         seconds = timed(key, shown)
         time.sleep(1.5)
-        timed("Escape", "label ·")
+        close()
         return seconds
 
     def median(work, limit, repeats, step):
@@ -115,7 +118,7 @@ def _key_rows(terminal):
     ]
     timed("t", "line 0.50")
     found.append(median("Move the threshold", 300, 15, lambda: changed("Right", r"line 0\.\d+")))
-    timed("Escape", "label ·")
+    close()
     return found
 
 

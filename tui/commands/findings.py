@@ -16,6 +16,7 @@ from ...core.findings.tool_result import ToolResult
 from ...core.states import Columns, read_states
 from ...core.store import Store
 from ...core.text import compact, count
+from ..reports.plain import Cell, print_table
 from ..words import one_line
 from .dry_run import dry_run
 from .options import add_backend_options, choice_of, new_parser
@@ -89,21 +90,16 @@ def main(arguments: list[str]) -> int:
 
 
 def _print_table(results: Sequence[ToolResult], rows: Sequence[Mapping[str, Any]]) -> None:
-    from rich.table import Table
-
-    from ..reports.printed import new_console
-
-    table = Table(
-        "result", "tool", "agent", "judge", "", box=None, pad_edge=False, header_style="dim"
-    )
+    table: list[list[Cell]] = [
+        [(title, "dim") for title in ("result", "tool", "agent", "judge", "")]
+    ]
     both = differ = 0
     for result, row in zip(results, rows, strict=True):
         agent, judge = result.standing, row.get("standing")
         disagree = bool(agent and judge and agent != judge)
         both, differ = both + bool(agent and judge), differ + disagree
         cells = result.call_id, result.tool, agent or "-", judge or "failed", "disagree" * disagree
-        table.add_row(*map(one_line, cells), style="yellow" if disagree else "")
-    console = new_console()
-    console.print(table)
+        table.append([(one_line(cell), "yellow" if disagree else "") for cell in cells])
+    print_table(table)
     rated = f"{both:,} rated by both, with {count(differ, 'disagreement')}"
-    console.print(f"\n{count(len(rows), 'tool result')}; {rated}.")
+    print(f"\n{count(len(rows), 'tool result')}; {rated}.")

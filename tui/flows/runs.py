@@ -105,9 +105,9 @@ async def run(app: "Workbench", work: Sequence[Work], *, priced: bool = False) -
 
 async def _settle_in(app: "Workbench") -> None:
     """What can wait until the card is on screen."""
+    await asyncio.to_thread(app.tuning.backend.warm)
     await app.session.lint_states()
     app.show_card()
-    await asyncio.to_thread(app.tuning.backend.warm)
 
 
 async def _use(app: "Workbench", choice: Choice) -> None:

@@ -69,13 +69,14 @@ def keep_draft(app: "Workbench") -> None:
         if app.card.unsaved
         else None
     )
-    if draft != app.session.history.get("draft"):
+    if draft != app.session.draft:
         app.session.history.set("draft", draft)
+        app.session.draft = draft
 
 
 async def recover_draft(app: "Workbench") -> None:
     session = app.session
-    draft = session.history.get("draft")
+    draft = session.draft
     if not draft or draft["text"] == without_keys(session.saved):
         return
     app.card.take(with_keys(draft["text"], session.saved))

@@ -1,6 +1,5 @@
 """Adding, editing and removing kept states."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,8 +21,8 @@ async def add(app: "Workbench") -> None:
     kept = []
 
     def keep(text: str, name: str) -> None:
-        columns = replace(
-            session.setup.columns, data=session.tuning.card.fields if session.tuning else ()
+        columns = session.setup.columns._replace(
+            data=session.tuning.card.fields if session.tuning else ()
         )
         kept.append(keep_state(session.states_place, content_of(text), name, columns))
 

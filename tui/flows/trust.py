@@ -123,7 +123,7 @@ async def export(app: "Workbench") -> None:
     if not name:
         return
     path = Path(name).expanduser()
-    refuse_to_overwrite(path, [app.session.states_place, tuning.card.situation.path])
+    refuse_to_overwrite(path, [app.session.states_place, *app.session.card_files()])
     replacing = Confirm("Export", f"{shown(path)} is already there.", "Replace", "Cancel")
     if not path.exists() or await app.ask(replacing) == "Replace":
         write(Report(tuning, app.session.runner.calls), path)

@@ -1,12 +1,13 @@
 """The card pane: the editor, and under it what is wrong or unread, as you type."""
 
+from typing import TYPE_CHECKING
+
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static
 
 from ...core.cards import Card, parse_card, prose_start
-from ...core.cards.lint import Finding, lint_card
 from ...core.errors import CardError
 from ...core.probes.card import Weighed
 from ..line_ends import for_disk, for_editor, location
@@ -15,6 +16,9 @@ from ..session import Session
 from ..tones import toned
 from .card_notes import Note, error_note, ignored_notes, lint_notes, probe_notes
 from .editor import Editor
+
+if TYPE_CHECKING:
+    from ...core.cards.lint import Finding
 
 
 class CardPane(Vertical):
@@ -71,9 +75,7 @@ class CardPane(Vertical):
             self.typed, self.findings = error, []
             self._notes = [error_note(error, error.path == session.path)]
         else:
-            # What was found in the states has the saved card's line numbers.
-            same_lines = text.count("\n") == session.saved.count("\n")
-            self.findings = lint_card(card) + session.state_findings * same_lines
+            self.findings = _lint(card, session) if session.tuning else []
             self._notes = [*probe_notes(text, self.weighed), *lint_notes(self.findings)]
             if session.tuning and (ignored := ignored_parts(card, session.tuning.backend)):
                 self._notes += ignored_notes(card, session.tuning.backend)
@@ -103,3 +105,11 @@ class CardPane(Vertical):
             self._said = said
             self._status.update(said)
         self._status.display = bool(said)
+
+
+def _lint(card: Card, session: Session) -> "list[Finding]":
+    from ...core.cards.lint import lint_card  # its patterns would hold up the first frame
+
+    # What was found in the states has the saved card's line numbers.
+    same_lines = card.text.count("\n") == session.saved.count("\n")
+    return lint_card(card) + session.state_findings * same_lines

@@ -3,19 +3,22 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 from textual.widgets.text_area import Location
 
 from ...core.backends import Backend
 from ...core.cards import Card
-from ...core.cards.lint import Finding
 from ...core.errors import CardError
 from ...core.probes.card import Weighed
 from ..line_ends import location
 from ..reports.probes import SYMBOLS, effect_line
 from ..tones import Tone, toned
 from .editor import Mark
+
+if TYPE_CHECKING:
+    from ...core.cards.lint import Finding
 
 EFFECT_TONES: dict[str, Tone] = {
     "hurting": "bad",
@@ -44,7 +47,7 @@ def error_note(error: CardError, own_line: bool) -> Note:
     return Note(Mark((line - 1, 0), (line - 1, _WHOLE_LINE), "bad", "underline", "✗"), said)
 
 
-def lint_notes(findings: Sequence[Finding]) -> Iterator[Note]:
+def lint_notes(findings: Sequence["Finding"]) -> Iterator[Note]:
     for finding in sorted(findings, key=lambda f: (f.severity != "error", f.line)):
         tone: Tone = "bad" if finding.severity == "error" else "warn"
         symbol, row = "✗" if finding.severity == "error" else "▲", finding.line - 1

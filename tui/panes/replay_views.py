@@ -90,7 +90,7 @@ def _other_sources(
     tuning: Tuning, state: State, question: Question, width: int
 ) -> list[Content | None]:
     parts: list[Content | None] = []
-    repeats = tuning.replay.kept[question.name].every(state.key)
+    repeats = tuning.replay.kept[question.name].repeats(state.key)
     if len(repeats) > 1 and not tuning.backend.fake:
         unstable = is_unstable(repeats, tuning.results.lines.get(question.name))
         said = f"asked {len(repeats)} times; moves by {wobble(repeats):.2f}"

@@ -60,7 +60,9 @@ class Table(ScrollView, can_focus=True):
         self.refresh()
 
     def index_of(self, state: State | None) -> int | None:
-        return next((i for i, row in enumerate(self.rows) if state and row.id == state.id), None)
+        if state is None:
+            return None
+        return next((i for i, row in enumerate(self.rows) if row.id == state.id), None)
 
     def select(self, state: State) -> None:
         if (index := self.index_of(state)) is not None:

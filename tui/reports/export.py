@@ -75,7 +75,7 @@ def _row(results: Results, state: State) -> dict[str, Any]:
     for question in results.questions:
         name, answer = question.name, results.answer(state, question.name)
         second = results.opinions(state, name).get(SECOND)
-        repeats = results.replay.kept[name].every(state.key)
+        repeats = results.replay.kept[name].repeats(state.key)
         questions[name] = {
             "answer": answer and question.typed(answer.value),
             "probability": answer and certainty(answer),

@@ -10,6 +10,7 @@ from ...core.engine import Judgment, Replay
 from ...core.scores import aggregate, field_score, row_score
 from ...core.text import count
 from ..words import printable
+from .plain import terminal_width
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,8 @@ def overall(rows: Sequence[Row]) -> str:
 
 def print_table(card: Card, rows: Sequence[Row], *, raw: bool) -> None:
     from rich import box
+    from rich.console import Console
     from rich.table import Table
-
-    from .printed import new_console
 
     explanations = [q.explanation_key for q in card.questions if q.explanation_key]
     hidden = explanations if len(explanations) > 1 else []
@@ -77,7 +77,9 @@ def print_table(card: Card, rows: Sequence[Row], *, raw: bool) -> None:
         cells.append("N/A" if row.score is None else f"{row.score:.2f}")
         cells += [row.line.get("error") or row.line["raw_output"] or ""] * raw
         table.add_row(*map(printable, cells))
-    console = new_console()
-    console.print(table)
+    console = Console(markup=False, emoji=False, highlight=False, width=terminal_width(200))
+    with console.capture() as drawn:  # on a closed pipe, Rich itself would exit with 1
+        console.print(table)
+    print(drawn.get(), end="")
     if hidden:
-        console.print(f"{len(hidden)} explanation fields are left out: see --output or --raw.")
+        print(f"{len(hidden)} explanation fields are left out: see --output or --raw.")

@@ -1,12 +1,7 @@
 """The report that `check` prints for people."""
 
 import re
-import sys
 import textwrap
-
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from ...core.cards import Question
 from ...core.engine import Replay
@@ -19,6 +14,7 @@ from ...core.tuning import Tuning
 from ..words import answer_text, change_name, one_line, option_name, printable
 from . import sentences
 from .export import findings, overview
+from .plain import Cell, Style, print_table, styled, table_width, terminal_width
 from .summary import Report
 
 _MOST_ROWS = 40
@@ -26,40 +22,27 @@ _LOG_WIDTH = 80
 _ENOUGH_FOR_BINS = 50
 
 
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        raise BrokenPipeError  # Rich would exit with 1, which here means that a gate failed
-
-
-def new_console() -> Console:
-    # A log has no width, and must not have names cut to fit one.
-    width = None if sys.stdout.isatty() else 200
-    return _Console(markup=False, emoji=False, highlight=False, width=width)
-
-
 def print_report(report: Report) -> None:
-    console = new_console()
     tuning, results = report.tuning, report.tuning.results
+    width = terminal_width(_LOG_WIDTH)
 
-    width = console.width if sys.stdout.isatty() else _LOG_WIDTH
-
-    def say(*lines: str | None, indent: int = 0, style: str = "") -> None:
+    def say(*lines: str | None, indent: int = 0, style: Style = "") -> None:
         for line in filter(None, lines):
-            console.print(_wrapped(line, indent, width), style=style, soft_wrap=True)
+            print(styled(_wrapped(line, indent, width), style))
 
     say(f"{tuning.card.path.name}  rev {tuning.revision.number}  {tuning.backend}", style="bold")
     if results.second:
         say(f"second: {results.second.backend}")
     say(" · ".join(overview(report)))
-    console.print()
-    _print_states(console, tuning, compared=bool(report.baseline))
+    print()
+    _print_states(tuning, compared=bool(report.baseline))
     for question in results.questions:
         measures = measures_of(results, question)
         say(f"{question.name}: {sentences.headline(measures)}", style="bold")
         say(*findings(report, question, measures), indent=2)
         for block in _tables(question, measures):
-            console.print("".join(f"\n  {row}" for row in block), style="dim", soft_wrap=True)
-        console.print()
+            print(styled("".join(f"\n  {row}" for row in block), "dim"))
+        print()
     say(sentences.counted_apart(results))
     if results.total.unstable:
         say(f"unstable: {sentences.ids(results.having('unstable'))}", indent=2)
@@ -103,7 +86,7 @@ def _tables(question: Question, measures: Measures) -> list[list[str]]:
     return [block for block in blocks if block]
 
 
-def _print_states(console: Console, tuning: Tuning, *, compared: bool) -> None:
+def _print_states(tuning: Tuning, *, compared: bool) -> None:
     """Every state if they are few; otherwise those that need a look."""
     results = tuning.results
     states = list(results.states)
@@ -111,49 +94,50 @@ def _print_states(console: Console, tuning: Tuning, *, compared: bool) -> None:
         states = sentences.worth_a_look(results) or states
     shown = states[:_MOST_ROWS]
     table = _table(tuning, shown, compared=compared, stacked=False)
-    needed = console.measure(table, options=console.options.update_width(10**4)).maximum
-    if needed > console.width and len(results.questions) > 1:
+    if table_width(table) > terminal_width(200) and len(results.questions) > 1:
         table = _table(tuning, shown, compared=compared, stacked=True)
-    with console.capture() as captured:
-        console.print(table)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    print_table(table)
     if hidden := len(results.states) - len(shown):
-        console.print(f"  and {count(hidden, 'more state')}", style="dim")
-    console.print()
+        print(styled(f"  and {count(hidden, 'more state')}", "dim"))
+    print()
 
 
-def _table(tuning: Tuning, states: list[State], *, compared: bool, stacked: bool) -> Table:
+def _table(
+    tuning: Tuning, states: list[State], *, compared: bool, stacked: bool
+) -> list[list[Cell]]:
     """Stacked, each question has a row of its own, for where they do not fit side by side."""
     results = tuning.results
     beside = ["label", "second"] if results.second else ["label"]
     asked = [title for q in results.questions for title in (q.name, *beside)]
-    titles = ["", "state", *(["question", "answer", *beside] if stacked else asked)]
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    for title in (*titles, "pass" * bool(results.conditions), "change" * compared):
-        table.add_column(Text(one_line(title)), overflow="fold")
+    titles = [" ", "state", *(["question", "answer", *beside] if stacked else asked)]
+    titles += ["pass" * bool(results.conditions), "change" * compared]
+    rows: list[list[Cell]] = [[(one_line(title) or title, "dim") for title in titles]]
     for state in states:
         start, end = _ends(results.outcomes[state.id], state)
         answers = [_answer_cells(tuning, state, question) for question in results.questions]
         if not stacked:
-            table.add_row(*start, *(cell for cells in answers for cell in cells), *end)
+            rows.append([*start, *(cell for cells in answers for cell in cells), *end])
             continue
         for question, cells in zip(results.questions, answers, strict=True):
-            table.add_row(*start, Text(one_line(question.name)), *cells, *end)
-            start, end = [Text(), Text()], []
-    return table
+            rows.append([*start, (one_line(question.name), ""), *cells, *end])
+            start, end = [("", ""), ("", "")], []
+    return rows
 
 
-def _ends(outcome: Outcome, state: State) -> tuple[list[Text], list[Text]]:
+def _ends(outcome: Outcome, state: State) -> tuple[list[Cell], list[Cell]]:
     """The cells before a state's answers, and those after."""
-    mark = Text("✗", "red") if outcome.wrong else Text("✓" if outcome.right else " ", "green")
-    change = Text(change_name(outcome), "red" if outcome.broken else "green" * outcome.fixed)
+    mark: Cell = ("✗", "red") if outcome.wrong else ("✓" if outcome.right else "", "green")
+    change: Style = "red" if outcome.broken else "green" if outcome.fixed else ""
     return (
-        [Text("!", "yellow") if outcome.unanswered else mark, Text(one_line(state.id))],
-        [Text("pass" if outcome.passed else "fail" * outcome.refused), change],
+        [("!", "yellow") if outcome.unanswered else mark, (one_line(state.id), "")],
+        [
+            ("pass" if outcome.passed else "fail" * outcome.refused, ""),
+            (change_name(outcome), change),
+        ],
     )
 
 
-def _answer_cells(tuning: Tuning, state: State, question: Question) -> list[Text]:
+def _answer_cells(tuning: Tuning, state: State, question: Question) -> list[Cell]:
     results = tuning.results
 
     def said(replay: Replay) -> str:
@@ -163,8 +147,8 @@ def _answer_cells(tuning: Tuning, state: State, question: Question) -> list[Text
 
     label = results.labels.of(state, question.name)
     wrong = results.is_right(state, question.name) is False
-    return [
-        Text(said(results.replay), "red" if wrong else ""),
-        Text(option_name(question, label)[:40] if label else ""),
-        *([Text(said(results.second))] if results.second else []),
+    cells: list[Cell] = [
+        (said(results.replay), "red" if wrong else ""),
+        (option_name(question, label)[:40] if label else "", ""),
     ]
+    return [*cells, (said(results.second), "")] if results.second else cells

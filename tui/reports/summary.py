@@ -35,7 +35,7 @@ class Report:
         if self.tuning.setup.repeat == 1 or self.tuning.backend.fake:
             return None
         kept = self.tuning.replay.kept[question.name]
-        repeats = (kept.every(s.key) for s in self.tuning.results.states if s.key in kept.earlier)
+        repeats = (kept.repeats(s.key) for s in self.tuning.results.states if s.key in kept.earlier)
         return max((wobble(each) for each in repeats if each[-1].distribution), default=None)
 
     def suggestion(self, question: Question) -> Suggestion | None:

@@ -45,7 +45,7 @@ def drawn(question, seed):
 
 
 def measured(question, labels, answers, line=None):
-    return measure_pairs(question, paired(zip(labels, answers, strict=True), line))
+    return measure_pairs(question, paired(labels, list(answers), line))
 
 
 @kinds

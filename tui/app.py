@@ -18,6 +18,7 @@ from textual.events import DescendantFocus
 from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Footer, TextArea
+from textual.worker import WorkType
 
 from ..core.cards import Question
 from ..core.errors import CardtuneError, InputError
@@ -36,7 +37,7 @@ from .panes.table import Table
 from .screens.dialogs import Dialog
 from .session import Session
 from .tones import toned
-from .watch import watch
+from .watch import Watched, watch
 from .words import printable
 
 T = TypeVar("T")
@@ -67,7 +68,7 @@ class Workbench(App[None], inherit_bindings=False):
         theme = store.setting(EVERY_CARD, "theme")
         self.theme = theme if theme in self.available_themes else looking.DARK
         self._dialogs: dict[str, Dialog[Any]] = {}
-        self._watching: object = None
+        self._watched: Watched | None = None
         self._painted_at = 0.0
         self._paint_timer: Timer | None = None
         self._draft_timer: Timer | None = None
@@ -118,7 +119,7 @@ class Workbench(App[None], inherit_bindings=False):
                 await flow(self, **options)  # type: ignore[misc]
 
         if inspect.iscoroutinefunction(flow):
-            self.run_worker(finish(), group="flows")
+            self._work(finish, "flows")
         else:
             with self._reporting():
                 flow(self, **options)
@@ -250,19 +251,17 @@ class Workbench(App[None], inherit_bindings=False):
             self.paint()
 
     def _watch(self) -> None:
-        files, states = self.session.card_files(), self.session.states_files()
-        watching = (
-            files,
-            states,
-            [path.is_dir() or path.parent.is_dir() * 2 for path in (*files, *states)],
-        )
-        if watching != self._watching:
-            self._watching = watching
+        watched = Watched.of(self.session.card_files(), self.session.states_files())
 
-            def on_save(states_changed: bool) -> None:
-                self.begin(saving.notice_save, states_changed=states_changed)
+        def on_save(states_changed: bool) -> None:
+            self.begin(saving.notice_save, states_changed=states_changed)
 
-            self.run_worker(watch(files, states, on_save), group="watch", exclusive=True)
+        if watched != self._watched:
+            self._watched = watched
+            self._work(partial(watch, watched, on_save), "watch", exclusive=True)
+
+    def _work(self, work: WorkType[None], group: str, *, exclusive: bool = False) -> None:
+        self.run_worker(work, group=group, exclusive=exclusive)
 
     def get_css_variables(self) -> dict[str, str]:
         # Half of the table is muted, so it must be easier to read than Textual makes it.

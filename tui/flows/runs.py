@@ -14,6 +14,7 @@ from ...core.store import EVERY_CARD
 from ...core.tuning import Tuning
 from ..screens.backend import BackendDialog
 from ..screens.dialogs import Confirm
+from ..session import Session
 from ..words import price
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ async def reload(app: "Workbench", *, states_changed: bool = False, asked: bool 
     if tuning is None or session.error:
         return
     session.runner.armed |= asked or (before is not None and before.card != tuning.card)
-    app.begin(_settle_in)
+    app.begin(_settle_in, session=session, tuning=tuning)
     if asked or renewed:
         await _replay(app)
 
@@ -103,10 +104,10 @@ async def run(app: "Workbench", work: Sequence[Work], *, priced: bool = False) -
     return finished and session is app.opened
 
 
-async def _settle_in(app: "Workbench") -> None:
+async def _settle_in(app: "Workbench", session: Session, tuning: Tuning) -> None:
     """What can wait until the card is on screen."""
-    await asyncio.to_thread(app.tuning.backend.warm)
-    await app.session.lint_states()
+    await asyncio.to_thread(tuning.backend.warm)
+    await session.lint_states()
     app.show_card()
 
 

@@ -64,6 +64,7 @@ class Editor(SafeTextArea):
         )
         self.indent_width = 2
         self.cursor_blink = False
+        self.highlight_cursor_line = False  # it would paint over the line's own colours
 
     def decorate(self, yaml_rows: int, marks: Sequence[Mark]) -> None:
         """Colour the first rows as YAML and leave the rest as prose."""

@@ -66,7 +66,7 @@ def judgment_row(
 
 def _salvaged(card: Card, call: Call) -> tuple[dict[str, Answer], list[Call]] | None:
     """A reply that we find unsound and agentfootprint takes: it checks no sum, and needs no more
-    than a standing. An unscored option stays absent."""
+    than a standing. An unscored option stays absent, but a figure out of range fails the row."""
     try:
         data = json.loads(call.reply) if call.error and call.status == 200 else {}
     except (ValueError, RecursionError):
@@ -77,20 +77,20 @@ def _salvaged(card: Card, call: Call) -> tuple[dict[str, Answer], list[Call]] | 
         case _:
             return None
     question = card.question(STANDING)
-    if not (model and question and choice in question.options and _is_finite(confidence)):
+    if data.get("error") or not (model and question and choice in question.options):
         return None
     shares = given["probabilities"] if isinstance(given.get("probabilities"), dict) else {}
-    scored = {name: shares[name] for name in STANDINGS if _is_finite(shares.get(name))}
+    scored = {name: shares[name] for name in STANDINGS if shares.get(name) is not None}
     answers = {STANDING: Answer(choice, model, None, scored, confidence)}
+    figures = [confidence, *scored.values()]
     match sent.get(TESTS_SUBJECT):
-        case {"type": "noul", "noul": yes} if _is_finite(yes):
+        case {"type": "noul", "noul": yes} if yes is not None:
             answers[TESTS_SUBJECT] = Answer(None, model, probability=yes)
+            figures.append(yes)
+    if not all(is_number(figure, 0, 1) for figure in figures):
+        return None
     read, written = (whole(usage(data, name)) for name in ("input_tokens", "output_tokens"))
     return answers, [replace(call, input_tokens=read, output_tokens=written)]
-
-
-def _is_finite(value: object) -> bool:
-    return is_number(value, -1e300, 1e300)
 
 
 def _usage(calls: Sequence[Call]) -> dict[str, int] | None:

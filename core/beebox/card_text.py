@@ -8,10 +8,12 @@ from pathlib import Path
 from ..box import find_box, resolve_ref
 from ..errors import InputError
 from ..files import read_bytes
+from ..limits import MIB
 from ..text import cut, length
 from ..yaml_tree import parse_yaml
 
 CAP = 4000
+LARGEST_FILE = 32 * MIB  # more than a mail server takes; it is read whole to give its length
 _FRONT_MATTER = re.compile(
     r"\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE
 )
@@ -55,7 +57,8 @@ def may_send(path: Path, box: Path | None) -> bool:
 
 
 def _read(path: Path) -> str:
-    return read_bytes(path).decode(errors="replace")  # mail is what it is; Bee Box refuses none
+    # Mail is what it is: Bee Box refuses no encoding.
+    return read_bytes(path, LARGEST_FILE).decode(errors="replace")
 
 
 def _body_ref(front_matter: str) -> str | None:

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from ..errors import InputError
+from ..limits import MIB, STATE_BYTES, STATES
 from ..states import State
 from ..states.json_rows import parse_object
 from ..text import length, trim
@@ -27,6 +29,22 @@ class Input:
     def state(self, *, as_json: bool) -> State:
         parsed = parse_object(self.text) if as_json else None
         return State.of(self.text if parsed is None else parsed)
+
+
+def read_input(file: BinaryIO, *, by_line: bool) -> str:
+    """All of it, unless it is past a limit: that is refused before it can fill the memory."""
+    data, count = bytearray(), 0
+    read = file.readline if by_line else file.read
+    for number, piece in enumerate(iter(lambda: read(STATE_BYTES + 1), b""), 1):
+        if len(piece) > STATE_BYTES:
+            name = f"line {number}" if by_line else "the input"
+            cause = f"{name} is over the limit of {STATE_BYTES // MIB} MiB for a state"
+            raise InputError(cause, "Judge less at a time")
+        count += not piece.isspace()
+        if count > STATES:
+            raise InputError(f"the input has over {STATES:,} lines", "Judge less at a time")
+        data += piece
+    return data.decode(errors="replace")
 
 
 def text_inputs(text: str, *, per_line: bool) -> list[Input]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ...core.backends import backend_for, preview_backend
-from ...core.beebox.inputs import Input, card_inputs, text_inputs
+from ...core.beebox.inputs import Input, card_inputs, read_input, text_inputs
 from ...core.beebox.output import already_deferred, answers_json, mark_deferred
 from ...core.beebox.place import BoxError, Place
 from ...core.cards import Card, load_card
@@ -92,7 +92,7 @@ def _judge(options: Namespace) -> int:
     for first, second in (("select", "echo"), ("cards", "replay")):
         if getattr(options, first) and getattr(options, second):
             _parser().error(f"argument --{first}: it cannot go with --{second}")
-    text = _read(options.replay)
+    text = _read(options.replay, by_line=options.per_line or options.cards)
     conditions = conditions_of(options)
     card = load_card(place.find(options.card))
     check_conditions(conditions, card)
@@ -123,12 +123,13 @@ def _judge(options: Namespace) -> int:
     return Exit.DONE
 
 
-def _read(replay: Path | None) -> str:
+def _read(replay: Path | None, *, by_line: bool) -> str:
     if replay:
-        data = replay.read_bytes()
-    else:
-        data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
-    return data.decode(errors="replace")
+        with replay.open("rb") as file:
+            return read_input(file, by_line=by_line)
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    return read_input(sys.stdin.buffer, by_line=by_line)
 
 
 def _inputs(text: str, place: Place, options: Namespace) -> list[Input]:

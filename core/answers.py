@@ -27,8 +27,8 @@ class Answer:
     remark: str = ""
     """What a reader should know, such as that the state was cut, or why there is no value."""
     explanation: str | None = None
-    label: str | None = None
-    """Which of the question's score labels the reply gave."""
+    score_name: str | None = None
+    """Which key of the question's `scores` the reply gave."""
     state_read: float = 1.0
     """The share of the state that the model had room for."""
 

@@ -26,6 +26,8 @@ class Job:
 
     state: State
     questions: tuple[Question, ...]
+    wanted: int | None = 1
+    """It is skipped if by its turn there are this many answers. None always asks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +89,7 @@ class Replay:
         return requests_for(self.card, self.backend, job.state, job.questions)
 
     def afresh(self, states: Sequence[State]) -> list[Job]:
-        return [Job(state, self.card.questions) for state in states]
+        return [Job(state, self.card.questions, None) for state in states]
 
     def missing(self, states: Sequence[State], repeat: int = 1) -> list[Job]:
         """What must be asked for each state to have `repeat` answers to each question."""
@@ -97,15 +99,25 @@ class Replay:
             lacking = [(q, self._lacking(q, distinct, done)) for q in self.card.questions]
             wanted: set[str] = set().union(*(keys for _, keys in lacking))
             jobs += [
-                Job(state, tuple(q for q, keys in lacking if state.key in keys))
+                Job(state, tuple(q for q, keys in lacking if state.key in keys), done + 1)
                 for state in states
                 if state.key in wanted and distinct[state.key] is state
             ]
         return jobs
 
-    def still_missing(self, jobs: Sequence[Job]) -> list[Job]:
-        """Less those that another run has answered since they were planned."""
-        return [j for j in jobs if not all(self.answer(j.state, q.name) for q in j.questions)]
+    def remaining(self, job: Job) -> Job:
+        """Less what another run has answered since it was planned."""
+        if job.wanted is None:
+            return job
+        key, wanted = job.state.key, job.wanted
+        lacking = tuple(q for q in job.questions if len(self.kept[q.name].every(key)) < wanted)
+        return Job(job.state, lacking, wanted)
+
+    def catch_up(self) -> None:
+        """Take in the answers that other processes have kept since this was made."""
+        for name, ask in self.asks.items():
+            for key, answer in self.store.kept(ask).newest.items():
+                self.kept[name].newest.setdefault(key, answer)
 
     def estimate(self, jobs: Sequence[Job]) -> Estimate:
         sample = jobs[:: len(jobs) // _ESTIMATED + 1]
@@ -186,7 +198,8 @@ class Run:
     async def _judge(self, job: Job, send: Send) -> Judgment:
         replay, calls = self.replay, []
         try:
-            for request in replay.requests(job):
+            job = replay.remaining(job)
+            for request in replay.requests(job) if job.questions else ():
                 calls.append(await self._call(job.state, request, send))
             error = next((call.error for call in calls if call.error), None)
         except CallFailed as failure:

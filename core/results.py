@@ -33,7 +33,10 @@ class Outcome(NamedTuple):
     changed: int = 0
     """An answer differs from the baseline's, with or without a label."""
     failed: int = 0
+    """Its last call failed, though an earlier answer may stand."""
     unanswered: int = 0
+    unasked: int = 0
+    """Unanswered, and not failed."""
     unlabelled: int = 0
     passed: int = 0
     refused: int = 0
@@ -176,15 +179,16 @@ class Results:
 
     def _outcome(self, state: State) -> Outcome:
         """First as a list of what holds, so that the few distinct outcomes are each built once."""
-        facts: list[str] = []
         real, key = not self.replay.backend.fake, state.key
+        failed = key in self.replay.failures
+        facts = ["failed"] if failed else []
         for column in self._columns.values():
             name, labels, now, before, line = column
             label, answer = labels.get(state.id), now.newest.get(key)
             if label is None:
                 facts.append("unlabelled")
             if answer is None:
-                facts += ["unanswered", "failed"] if key in self.replay.failures else ["unanswered"]
+                facts += ["unanswered"] if failed else ["unanswered", "unasked"]
             elif (value := answer.value_at(line)) is None:
                 facts.append("unread")
             elif real:

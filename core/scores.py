@@ -10,7 +10,7 @@ def field_score(card: Card, question: Question, answer: Answer | None) -> float 
     if answer is None:
         return None
     if question.scores and not card.rule:
-        return None if answer.label is None else question.scores.get(answer.label)
+        return None if answer.score_name is None else question.scores.get(answer.score_name)
     if question.type == "noul" and answer.value is not None:
         return float(answer.value == YES)
     return None

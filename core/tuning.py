@@ -76,7 +76,7 @@ class Tuning:
     def finish(self) -> None:
         """Once every state has been tried, this revision can be the next one's baseline."""
         total = self.results.total
-        if total.unanswered == total.failed < len(self.results.states):
+        if not total.unasked and total.unanswered < len(self.results.states):
             self.history.finished(self.revision, self.replay)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from textual.binding import Binding
 
-from .flows import cards, conditions, labels, looking, probes, runs, saving, states, trust
+from .flows import backends, cards, conditions, labels, looking, probes, runs, saving, states, trust
 
 if TYPE_CHECKING:
     from .app import Workbench
@@ -51,10 +51,10 @@ ACTIONS = {
     "new-card": Action("New card", cards.new),
     "editor": Action("Open the card in $EDITOR", saving.edit_outside, "ctrl+g"),
     "new-state": Action("Paste a state, to try or keep", states.add, "ctrl+n"),
-    "backend": Action("Switch backend or model", runs.switch_backend, "ctrl+t"),
-    "fake": Action("Switch to the fake, or flip its yes and no", runs.flip_fake),
-    "second": Action("Add or change a second judge", runs.switch_second),
-    "no-second": Action("Drop the second judge", runs.drop_second),
+    "backend": Action("Switch backend or model", backends.switch, "ctrl+t"),
+    "fake": Action("Switch to the fake, or flip its yes and no", backends.flip_fake),
+    "second": Action("Add or change a second judge", backends.switch_second),
+    "no-second": Action("Drop the second judge", backends.drop_second),
     "reveal": Action("Reveal the holdout's score", trust.reveal),
     "export": Action("Export the results", trust.export),
     "lint": Action("List what lint says", looking.show_lint, "f7"),

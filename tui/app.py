@@ -21,7 +21,7 @@ from textual.widgets import Footer, TextArea
 from textual.worker import WorkType
 
 from ..core.cards import Question
-from ..core.errors import CardtuneError, InputError
+from ..core.errors import CardtuneError, InputError, StoreError
 from ..core.setup import Setup
 from ..core.states import State
 from ..core.store import EVERY_CARD, Store
@@ -34,6 +34,7 @@ from .panes.header import Header
 from .panes.replay import ReplayPane
 from .panes.results import ResultsPane
 from .panes.table import Table
+from .runner import Runner
 from .screens.dialogs import Dialog
 from .session import Session
 from .tones import toned
@@ -57,6 +58,7 @@ class Workbench(App[None], inherit_bindings=False):
         self.folder = start if start.is_dir() else start.parent
         self.setup = setup
         self.store = store
+        self.runner = Runner(self.paint_soon)
         self.opened: Session | None = None
         self.wanted_state: str | None = None
         """The id to select once it is listed."""
@@ -178,8 +180,8 @@ class Workbench(App[None], inherit_bindings=False):
     # Keeping the panes up to date.
 
     def show_session(self, session: Session) -> None:
-        if self.opened:
-            self.opened.runner.stop()
+        self.runner.stop(disarm=True)
+        self.runner.halt = None
         self.opened = self.header.session = session
         self.card.editor.read_only = False
         self.card.open(session.saved)
@@ -226,9 +228,11 @@ class Workbench(App[None], inherit_bindings=False):
         question = self.results.question
         self.header.refresh()
         self.results.show(session)
-        self.replay.show(
-            session, self.card.typed, self.table.selected, question.name if question else ""
-        )
+        name = question.name if question else ""
+        try:
+            self.replay.show(session, self.card.typed, self.table.selected, name)
+        except StoreError as error:  # the Raw tab reads it
+            self.results.say(toned(f"✗ {error}", "bad"))
 
     def paint_soon(self) -> None:
         """The first answer shows at once, and a flood of them a few times a second."""
@@ -239,7 +243,7 @@ class Workbench(App[None], inherit_bindings=False):
 
         if self._paint_timer is None:
             wait = self._painted_at + _PAINT_EVERY - time.monotonic()
-            few = self.opened and sum(run.done for run in self.opened.runner.runs) < 2
+            few = sum(run.done for run in self.runner.runs) < 2
             self._paint_timer = self.set_timer(0.001 if few else max(wait, 0.001), now)
 
     def _keep_draft(self) -> None:
@@ -247,7 +251,7 @@ class Workbench(App[None], inherit_bindings=False):
         try:
             saving.keep_draft(self)
         except CardtuneError as error:
-            self.session.runner.halt = error
+            self.runner.halt = error
             self.paint()
 
     def _watch(self) -> None:
@@ -256,9 +260,16 @@ class Workbench(App[None], inherit_bindings=False):
         def on_save(states_changed: bool) -> None:
             self.begin(saving.notice_save, states_changed=states_changed)
 
+        async def follow() -> None:
+            try:
+                await watch(watched, on_save)
+            except (OSError, RuntimeError) as error:  # such as too many watches
+                self._watched = None
+                self.tell(f"Saves made elsewhere are not noticed ({error}). ctrl+s reloads.")
+
         if watched != self._watched:
             self._watched = watched
-            self._work(partial(watch, watched, on_save), "watch", exclusive=True)
+            self._work(follow, "watch", exclusive=True)
 
     def _work(self, work: WorkType[None], group: str, *, exclusive: bool = False) -> None:
         self.run_worker(work, group=group, exclusive=exclusive)

@@ -6,7 +6,7 @@ _BOM = "\ufeff"
 
 
 def for_editor(saved: str) -> str:
-    return "".join(text + "\n" * bool(end) for text, end in _lines(saved.removeprefix(_BOM)))
+    return "".join(text + (end and "\n") for text, end in _lines(saved.removeprefix(_BOM)))
 
 
 def for_disk(edited: str, saved: str) -> str:

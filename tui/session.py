@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..core.cards import Card, missing_situation, parse_card, read_card_text
 from ..core.conditions import Condition
-from ..core.engine import Work
+from ..core.engine import Replay, Work
 from ..core.errors import CardError, CardtuneError
 from ..core.history import History
 from ..core.setup import Setup
@@ -24,9 +24,7 @@ if TYPE_CHECKING:
 
 
 class Session:
-    def __init__(
-        self, path: Path, setup: Setup, store: Store, on_change: Callable[[], None]
-    ) -> None:
+    def __init__(self, path: Path, setup: Setup, store: Store, runner: Runner) -> None:
         self.path = path.parent.resolve() / path.name
         self.setup = setup
         self.saved = read_card_text(path)
@@ -41,7 +39,7 @@ class Session:
         """Why the files as saved do not load."""
         self.draft: dict[str, str] | None = self.history.get("draft")
         """The unsaved edits that the store has."""
-        self.runner = Runner(on_change)
+        self.runner = runner
         self.thin: str | None = None
         self.warnings: list[str] = []
         self.state_findings: list[Finding] = []
@@ -96,13 +94,11 @@ class Session:
         """
         async with self._loading:
             self._states_changed |= states_changed
-            before, setup = self.tuning, self.setup
+            before = self.tuning
             try:
-                self.tuning, self.error = await asyncio.to_thread(self._load, setup)
+                await self._load()
             except CardtuneError as failure:
                 self.error = failure
-            else:
-                self._states_changed = False
             return before
 
     async def run(self, work: Sequence[Work]) -> bool:
@@ -120,33 +116,24 @@ class Session:
         if self.tuning and not self._loading.locked():
             self.tuning.results.update(self.runner.take_judged())
 
-    def _load(self, setup: Setup) -> tuple[Tuning, CardError | None]:
+    async def _load(self) -> None:
         old = self.tuning
         card, error = self._card()
-        fresh_states = old is None or self._states_changed or old.card.fields != card.fields
-        found = setup.read_states(card) if old is None or fresh_states else old.found
-        judges = setup.choice, setup.second
-        same = old and old.card == card and (old.setup.choice, old.setup.second) == judges
-        # New states may come with answers that another process kept, so look again if we can.
-        replays = old.replays if old and same and (self.runner.runs or not fresh_states) else ()
-        beside = self.runner.replays + (old.replays if old and not fresh_states else [])
         labels_file = old.labels.file if old else None
-        tuning = load_tuning(
+        tuning = await asyncio.to_thread(
+            _reloaded,
+            old,
             card,
-            found,
-            setup,
+            self.setup,
             self.history,
-            replays=replays,
-            beside=beside,
-            labels_file=labels_file,
+            self.runner.replays,
+            self._states_changed,
         )
-        if old and same and not replays:
-            tuning.replay.failures = old.replay.failures
-            tuning.results.update(old.results.having("failed"))
-        if old is None:
-            self.thin = thin_warning(tuning)
-        self.warnings = model_warnings(tuning)
-        return tuning, error
+        self.warnings = await asyncio.to_thread(model_warnings, tuning)
+        self.thin = self.thin if old else thin_warning(tuning)
+        self.tuning, self.error, self._states_changed = tuning, error, False
+        if old and old.labels.file is not labels_file:  # a label was given meanwhile
+            await self._load()
 
     def _card(self) -> tuple[Card, CardError | None]:
         """The saved card or, if that is broken, the last that was not."""
@@ -158,3 +145,31 @@ class Session:
             if revisions := self.history.revisions():
                 return revisions[-1].card(self.path), error
             raise
+
+
+def _reloaded(
+    old: Tuning | None,
+    card: Card,
+    setup: Setup,
+    history: History,
+    in_flight: Sequence[Replay],
+    states_changed: bool,
+) -> Tuning:
+    """All that has not changed is carried over, so that runs go on landing in it."""
+    if old is None:
+        return load_tuning(card, setup.read_states(card), setup, history, beside=in_flight)
+    found = old.found
+    if states_changed or old.card.fields != card.fields:
+        found = setup.read_states(card)
+        for replay in old.replays:
+            replay.catch_up()  # `judge --keep` saves a state and its answers together
+    same = (old.card, old.setup.choice, old.setup.second) == (card, setup.choice, setup.second)
+    return load_tuning(
+        card,
+        found,
+        setup,
+        history,
+        replays=old.replays if same else (),
+        beside=[*in_flight, *old.replays],
+        labels_file=old.labels.file,
+    )

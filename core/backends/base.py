@@ -139,6 +139,7 @@ class Backend(ABC):
     remote = False
     """Whether a call leaves this process, and so may cost money."""
     fake = False
+    fake_yes: bool | None = None
     caveat = ""
     """What anyone who reads its answers should know."""
     reads_order = True

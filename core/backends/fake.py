@@ -24,7 +24,7 @@ class Fake(Backend):
 
     def __init__(self, yes: bool, real: Backend, card: Card) -> None:
         """`real` is never called: it only shows what would have been sent."""
-        self.yes = yes
+        self.fake_yes = yes
         self.endpoint = f"fake:{'yes' if yes else 'no'}"
         self._real = real
         self._card = card
@@ -56,20 +56,20 @@ class Fake(Backend):
     def _written(self, card: Card) -> str:
         """The reply that the card's own prompt asks for."""
         if card.rule:
-            return rule_output(self.yes)
+            return rule_output(bool(self.fake_yes))
         values = {}
         for q in card.questions:
             if q.explanation_key and card.reply_format != "raw":
                 values[q.explanation_key] = _TEXT
             ends = {"noul": ("Yes", "No"), "number": ("1", "0"), "choice": q.options}
-            values[q.name] = ends.get(q.type, (_TEXT,))[0 if self.yes else -1]
+            values[q.name] = ends.get(q.type, (_TEXT,))[0 if self.fake_yes else -1]
         return write_reply(values, str(card.reply_format))
 
     def _certainty(self, question: Question) -> list[float]:
         """Yes is the first option or the highest level; no is the other end."""
-        first = self.yes != (question.type == "score")
+        first = self.fake_yes != (question.type == "score")
         chosen = question.options[0 if first else -1]
         return [int(option == chosen) for option in question.options]
 
     def __str__(self) -> str:
-        return f"fake · always {'yes' if self.yes else 'no'}"
+        return f"fake · always {'yes' if self.fake_yes else 'no'}"

@@ -23,14 +23,15 @@ def fields_of(card: Card, state: State) -> Mapping[str, object]:
 def answers_in(card: Card, said: Transcript, model: str) -> dict[str, Answer]:
     from ..cards.oumi.reply import read_output  # not for the fake to load with a judgment card
 
-    cut = ", and the model ran out of tokens" * (said.finish_reason in ("length", "max_tokens"))
+    ran_out = said.finish_reason in ("length", "max_tokens")
+    cut = ", and the model ran out of tokens" if ran_out else ""
     return {
         name: Answer(
             verdict.value,
             model,
             remark=verdict.reason and f"Unread: {verdict.reason}{cut}.",
             explanation=verdict.explanation,
-            label=verdict.label,
+            score_name=verdict.label,
         )
         for name, verdict in read_output(card, said.text).verdicts.items()
     }

@@ -38,7 +38,8 @@ class Question:
             return value
         if self.type == "noul":
             return value == YES
-        return float(value) if self.field_type == "float" else int(value)
+        whole = self.field_type != "float" and value.lstrip("-").isdecimal()
+        return int(value) if whole else float(value)
 
 
 @dataclass(frozen=True)

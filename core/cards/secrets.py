@@ -4,12 +4,14 @@ import re
 from collections import Counter
 
 _KEY = re.compile(
-    r"""(\bapi_key["']?[ \t]*+:[ \t]*+
+    r"""(\bapi_url["']?[ \t]*+:[ \t]*+["']?+https?://  # a URL's query, or its password
+    (?:[^\s"'?]*+\?|[^\s"'/:@]*+:(?=[^\s"'/]*@))
+    |\bapi_key["']?[ \t]*+:[ \t]*+
     (?:[&!]\S{0,99}+[ \t]*+){0,2}+  # an anchor or a tag
     (?:(?:[|>][-+\d]*+)?+[ \t]*+(?:\#.{0,999}+)?+\r?\n  # the value is on a later line,
         \s++(?!\S++(?<=:)|-\s))?+  # unless that is the next setting
     ["']?+)
-    (?!(?:null|~)(?![^\s,}]))([^\s"',}\#|>][^\s"',}]*+)""",
+    (?!(?:null|~)(?![^\s,}]))([^\s"',}\#|>](?:(?!@[\w.:-]++/)[^\s"',}])*+)""",
     re.VERBOSE,
 )
 _HIDDEN = "KEY-NOT-KEPT"

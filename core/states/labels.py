@@ -80,8 +80,9 @@ class Labels:
             del labels[question.name]
         elif value is not None and question.type == "score":
             levels[question.name] = len(question.options)
-        # Having read the state as it is now, the user vouches for its entry.
-        return replace(entry, id=state.id, hash=state.hash, labels=labels, levels=levels)
+        # To give a label is to have read the state as it is now; to withdraw one is not.
+        vouched = entry.hash if value is None else state.hash
+        return replace(entry, id=state.id, hash=vouched, labels=labels, levels=levels)
 
     def _change(self, states: Sequence[State], edit: Callable[[State, Entry], Entry]) -> None:
         hashes = {state.hash for state in states}

@@ -281,3 +281,35 @@ async def test_a_burst_of_keys_and_a_save_keep_their_order(server):
             b.app.post_message(events.Key(key, key if len(key) == 1 else None))
         await b.sees("calls · $")
         assert "*delayexyqz\n" in CARD.read_text()
+
+
+async def test_a_save_during_a_side_run_or_after_reopening_asks_each_state_once(server):
+    server.open.clear()
+    async with bench(server) as b:
+        await b.press("f4", "a")
+        await b.until(lambda: server.received)
+        await b.press("ctrl+s")
+        await b.until(lambda: len(server.received) == 4)
+        session = b.app.session
+        await b.press("ctrl+o")
+        await b.pick("parcel")
+        await b.until(lambda: b.app.session is not session and b.app.session.tuning)
+        await b.press("ctrl+s")
+        await b.sees("Judging")
+        server.open.set()
+        await b.sees("3/4 right")
+        await b.idle()
+    assert len(server.received) == 4
+
+
+async def test_a_replay_that_waits_for_an_older_one_can_be_cancelled(server):
+    server.open.clear()
+    async with bench(server, choice=Choice("typesafe", server.url, concurrency=1)) as b:
+        await b.press("ctrl+s")
+        await b.until(lambda: server.received)
+        write(CARD, PARCEL.replace("questions:", "# a comment\nquestions:"))
+        await b.sees("rev 2", "Judging")
+        await b.press("escape")
+        server.open.set()
+        await b.idle()
+    assert len(server.received) == 1

@@ -141,3 +141,28 @@ async def test_a_recovered_draft_does_not_overwrite_a_newer_file(server):
     async with bench(server, wait=False) as b:
         await b.sees("Saved elsewhere")
         assert (b.app.card.editor.text, CARD.read_text()) == (MINE, WIDER)
+
+
+async def test_editing_a_state_does_not_silently_replace_an_outside_save(server):
+    async with bench(server) as b:
+        await b.press("f4", "e")
+        await b.sees("ctrl+s keeps it")
+        state = write("parcel.states/a.txt", "Theirs.")
+        await b.press("x", "ctrl+s")
+        await b.sees("saved elsewhere")
+        assert state.read_text() == "Theirs."
+        await b.press("ctrl+s")
+        await b.idle()
+        assert state.read_text().startswith("xYour")
+        await b.press("u")
+        await b.until(lambda: state.read_text() == "Theirs.")
+
+
+async def test_a_note_on_a_state_that_has_just_gone_is_kept(server):
+    async with bench(server) as b:
+        await b.press("f4", "c")
+        await b.sees("Note on a.txt")
+        Path("parcel.states/a.txt").unlink()
+        await b.until(lambda: "a.txt" not in b.ids)
+        await b.press(*"hm", "enter")
+        await b.until(lambda: "note: hm" in Path("parcel.labels.yaml").read_text())

@@ -172,7 +172,7 @@ def _check(tuning: Tuning, answers: AnswersFile | None, options: Namespace) -> i
 def _gate_failures(gates: Gates, tuning: Tuning, gaps: list[Gap]) -> list[str]:
     """The report must never say that a gate passed while the exit code says otherwise."""
     failures = gates.failures(tuning.results) or [gate_failure(gap) for gap in gaps]
-    return failures + ["some states cannot be read"] * bool(tuning.found.unread)
+    return [*failures, "some states cannot be read"] if tuning.found.unread else failures
 
 
 def _print(report: Report, *, as_json: bool) -> None:

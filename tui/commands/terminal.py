@@ -66,6 +66,8 @@ def run_jobs(
         estimate = replay.estimate(jobs)
         if estimate.calls > UNASKED_CALLS:
             warn(f"Sending {price(estimate)}. Ctrl-C stops, and keeps what has arrived.")
+    if jobs and replay.backend.stranger:
+        warn(f"note: this card sends your {replay.backend.stranger}.")
     progress = Progress()
 
     def landed(judgment: Judgment) -> None:

@@ -52,7 +52,7 @@ class _Asker:
         if (estimate := estimate_of(work)).calls or self.dry_run:
             warn(f"{'This would make' if self.dry_run else 'Making'} {price(estimate)}.")
         for replay, jobs in () if self.dry_run else work:
-            run, halt = run_jobs(replay, replay.still_missing(jobs))
+            run, halt = run_jobs(replay, jobs)
             self.calls += run.calls
             if halt:
                 raise halt

@@ -12,7 +12,7 @@ from ...core.starter import new_card
 from ...core.states import Columns
 from ..screens.dialogs import Confirm, Dialog, Pick, Prompt
 from ..session import Session
-from . import runs, saving
+from . import backends, runs, saving
 
 if TYPE_CHECKING:
     from ..app import Workbench
@@ -55,12 +55,12 @@ async def open_card(app: "Workbench", path: Path) -> None:
             preview_backend(card, setup.choice)
         except InputError:  # the backend in use cannot take this card, so it gets its own
             setup = replace(setup, choice=Choice()) if path != app.start else setup
-    session = Session(path, setup, app.store, app.paint_soon)
+    session = Session(path, setup, app.store, app.runner)
     app.show_session(session)
     app.begin(saving.recover_draft)
     await runs.reload(app, states_changed=True)
     if session.tuning and session.tuning.unconfigured:
-        await runs.switch_backend(app)
+        await backends.switch(app)
 
 
 async def leave(app: "Workbench") -> None:
@@ -68,12 +68,12 @@ async def leave(app: "Workbench") -> None:
     if app.leaving:
         app.exit()
     elif await _may_drop_dialog(app) and await may_leave(app):
-        runner = app.opened.runner if app.opened else None
-        if runner and (paid := [replay for replay in runner.replays if replay.backend.remote]):
+        runner = app.runner
+        if any(replay.backend.remote for replay in runner.replays):
             app.leaving = True
             app.tell("Waiting for the replies on their way. ctrl+q again quits now.")
             runner.stop(disarm=True)
-            await runner.drain(paid)
+            await runner.paid_calls_landed()
         app.exit()
 
 

@@ -46,7 +46,7 @@ async def use(app: "Workbench", conditions: Sequence[Condition]) -> None:
 
 async def copy_command(app: "Workbench") -> None:
     commands = {shlex.join(words): words for words in _commands(app)}
-    hint = "bbx judge is offered for a card in a box, tuned on text." * (len(commands) == 1)
+    hint = "" if len(commands) > 1 else "bbx judge is offered for a card in a box, tuned on text."
     if words := await app.ask(Pick("Copy a command", commands, hint)):
         app.copy_to_clipboard(shlex.join(words))
         app.tell(f"Copied: {shlex.join(words)}")
@@ -65,7 +65,7 @@ def _commands(app: "Workbench") -> list[list[str]]:
     if any(s.path and s.path.suffix == ".card" for s in tuning.results.states):
         flags = ["--cards", "--per-line", *flags]
 
-    ours = ["cardtune", "judge", card, *flags, *["--json-states"] * objects]
+    ours = ["cardtune", "judge", card, *flags, *(["--json-states"] if objects else [])]
     if choice.name and not tuning.backend.fake:
         url = choice.base_url and public_url(choice.base_url)
         for flag, value in (

@@ -132,5 +132,5 @@ def _change(app: "Workbench", states: list[State], change: Callable[[Labels], No
         return states[0]
 
     app.session.undo.append(restore)
-    if any(tuning.results.outcomes[state.id].changed for state in states):
+    if tuning.baseline:
         app.results.name_changes()

@@ -79,8 +79,8 @@ def back(app: "Workbench") -> None:
         results.search.value = ""
         if selected:
             app.table.select(selected)
-    elif app.opened and app.opened.runner.runs:
-        app.opened.runner.stop(disarm=True)
+    elif app.runner.runs:
+        app.runner.stop(disarm=True)
     else:
         focus_results(app)
 

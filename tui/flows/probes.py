@@ -88,11 +88,11 @@ def _shading(shaded: Sequence[Shaded]) -> Content:
     for each in shaded:
         if each.piece.field != field:
             field = each.piece.field
-            text = text.rstrip() + toned(f"{chr(10) * bool(text)}{field}: ", "key")
+            text = lines(text.rstrip() or None, toned(f"{field}: ", "key"))
         weight = each.weight or 0
         shade = (
             f"on ${'success' if weight > 0 else 'error'} {10 + 35 * abs(weight) / heaviest:.0f}%"
         )
-        text += toned(each.piece.text, "muted" if each.unread else "plain", shade * bool(weight))
+        text += toned(each.piece.text, "muted" if each.unread else "plain", shade if weight else "")
         text += toned(each.piece.after)
     return text.rstrip()

@@ -2,19 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ...core.backends import Choice, backend_for
-from ...core.engine import Work, estimate_of
+from ...core.engine import Replay, Work, estimate_of
 from ...core.errors import InputError
 from ...core.limits import UNASKED_CALLS
-from ...core.setup import Setup
 from ...core.store import EVERY_CARD
 from ...core.tuning import Tuning
-from ..screens.backend import BackendDialog
 from ..screens.dialogs import Confirm
-from ..session import Session
 from ..words import price
 
 if TYPE_CHECKING:
@@ -25,21 +20,23 @@ async def reload(app: "Workbench", *, states_changed: bool = False, asked: bool 
     """Show what is on disk now, and replay if that calls for it. `asked` is a save of the card."""
     session = app.session
     before = await session.load(states_changed=states_changed)
-    tuning = session.tuning
+    tuning, runner = session.tuning, session.runner
     if session is not app.opened:
         return
-    renewed = tuning is not None and (before is None or tuning.replay is not before.replay)
-    if renewed or (asked and session.error):
-        session.runner.stop()
-    app.show_tuning(
-        relist=tuning is not None and (before is None or tuning.found is not before.found)
-    )
+    new_asks = tuning is not None and (before is None or tuning.replay is not before.replay)
+    new_states = tuning is not None and (before is None or tuning.found is not before.found)
+    if new_asks or (asked and session.error):
+        runner.stop()
+    app.show_tuning(relist=new_states)
     if tuning is None or session.error:
         return
-    session.runner.armed |= asked or (before is not None and before.card != tuning.card)
-    app.begin(_settle_in, session=session, tuning=tuning)
-    if asked or renewed:
-        await _replay(app)
+    runner.armed |= asked or (before is not None and before.card != tuning.card)
+    if new_asks or new_states or asked:
+        app.begin(_replay)
+    if new_asks or new_states or (before and tuning.labels.file is not before.labels.file):
+        await asyncio.to_thread(tuning.backend.warm)
+        await session.lint_states()
+        app.show_card()
 
 
 async def ask_again(app: "Workbench") -> None:
@@ -61,36 +58,8 @@ async def ask_state_again(app: "Workbench") -> None:
 
 async def ask_all_again(app: "Workbench") -> None:
     tuning = ready(app)
-    app.session.runner.stop()
     states = tuning.results.asking_order(app.table.selected)
     await run(app, [(replay, replay.afresh(states)) for replay in tuning.replays])
-
-
-async def switch_backend(app: "Workbench") -> None:
-    session, tuning = app.session, app.session.tuning
-    current = (
-        tuning.backend.name if tuning and not tuning.unconfigured else session.setup.choice.name
-    )
-    if choice := await app.ask(BackendDialog(session.setup.choice, current), "backend"):
-        await _use(app, choice)
-
-
-async def flip_fake(app: "Workbench") -> None:
-    choice = app.session.setup.choice
-    yes = app.tuning.backend.endpoint != "fake:yes"
-    await _use(app, replace(choice, name="fake", model=None, base_url=None, fake_yes=yes))
-
-
-async def switch_second(app: "Workbench") -> None:
-    second = app.session.setup.second
-    dialog = BackendDialog(second or Choice(), second.name if second else None, "Second judge")
-    if choice := await app.ask(dialog, "backend"):
-        backend_for(app.tuning.card, choice)
-        await _set_up(app, replace(app.session.setup, second=choice))
-
-
-async def drop_second(app: "Workbench") -> None:
-    await _set_up(app, replace(app.session.setup, second=None))
 
 
 async def run(app: "Workbench", work: Sequence[Work], *, priced: bool = False) -> bool:
@@ -104,40 +73,19 @@ async def run(app: "Workbench", work: Sequence[Work], *, priced: bool = False) -
     return finished and session is app.opened
 
 
-async def _settle_in(app: "Workbench", session: Session, tuning: Tuning) -> None:
-    """What can wait until the card is on screen."""
-    await asyncio.to_thread(tuning.backend.warm)
-    await session.lint_states()
-    app.show_card()
-
-
-async def _use(app: "Workbench", choice: Choice) -> None:
-    if tuning := app.session.tuning:
-        backend_for(tuning.card, choice)  # refuse now, and keep the one that works
-    await _set_up(app, replace(app.session.setup, choice=choice))
-
-
-async def _set_up(app: "Workbench", setup: Setup) -> None:
-    session = app.session
-    session.runner.stop(disarm=True)
-    session.setup, session.runner.halt = setup, None
-    await reload(app)
-
-
 async def _replay(app: "Workbench") -> None:
     session, tuning, selected = app.session, app.tuning, app.table.selected
-    if tuning.unconfigured:
-        return
-    allowed = [
-        replay for replay in tuning.replays if session.runner.armed or not replay.backend.remote
-    ]
-    await session.runner.drain(allowed)
-    work = await asyncio.to_thread(lambda: [(r, tuning.missing(selected, r)) for r in allowed])
+    runner = session.runner
+
+    def allowed(replay: Replay) -> bool:
+        return not tuning.unconfigured and (runner.armed or not replay.backend.remote)
+
+    replays = list(filter(allowed, tuning.replays))
+    planned = await asyncio.to_thread(lambda: [(r, tuning.missing(selected, r)) for r in replays])
     if session is not app.opened or app.tuning.replay is not tuning.replay:
         return  # a newer save has its own replay
-    work = [(replay, jobs) for replay, jobs in work if not session.runner.is_running(replay)]
-    if work and await run(app, work) and app.tuning.found is not tuning.found:
-        await _replay(app)  # states were added meanwhile
+    if work := [(r, runner.unplanned(r, jobs)) for r, jobs in planned if allowed(r)]:
+        await run(app, work)
 
 
 async def _approved(app: "Workbench", work: Sequence[Work], priced: bool) -> bool:

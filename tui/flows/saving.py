@@ -49,7 +49,7 @@ async def edit_outside(app: "Workbench") -> None:
     runner = app.session.runner
     interrupted = bool(runner.runs)
     runner.stop()  # no reply can be read while the editor has the terminal
-    await runner.drain([replay for replay in runner.replays if replay.backend.remote])
+    await runner.paid_calls_landed()
     with nullcontext() if app.is_headless else app.suspend():
         try:
             subprocess.run([*shlex.split(command), app.session.path], check=False)

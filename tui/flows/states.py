@@ -41,11 +41,19 @@ async def edit(app: "Workbench") -> None:
     state = app.state
     path = _own_file(state)
     text = old = read_text(path)
+
+    def keep(new: str, _: str) -> None:
+        nonlocal old
+        if (now := read_text(path)) != old:
+            old = now
+            raise InputError(
+                "it was saved elsewhere", "ctrl+s replaces that text; u brings it back"
+            )
+        write_text(path, new)
+
     while True:
         may_send = partial(runs.may_send_key, app)
-        dialog = StateDialog(
-            app.session, may_send, text, lambda new, _: write_text(path, new), state.id
-        )
+        dialog = StateDialog(app.session, may_send, text, keep, state.id)
         if await app.ask(dialog):
             break
         text = dialog.text

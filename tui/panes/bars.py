@@ -29,14 +29,15 @@ def bars(
     rows = []
     for option, name in zip(question.options, names, strict=True):
         chosen = answer is not None and answer.value == option
+        weight = "bold" if chosen else ""
         share = answer.distribution.get(option) if answer else None
         row = toned(f"{keys.get(option, ' ')} ", "muted") + toned("▸" if chosen else " ", tone)
-        row += toned(name, style="bold" * chosen).truncate(name_width, ellipsis=True, pad=True)
+        row += toned(name, style=weight).truncate(name_width, ellipsis=True, pad=True)
         if share is not None:
             filled = bar(share, bar_width, " ").rstrip()
             row += toned(f" {filled}", tone if chosen else "muted")
             row += toned("·" * (bar_width - len(filled)), "muted", "dim")
-            row += toned(f" {share:.2f}", style="bold" * chosen)
+            row += toned(f" {share:.2f}", style=weight)
         if before and option in before.distribution:
             row += toned(f" was {before.distribution[option]:.2f}", "muted")
         elif before and before.value == option and not chosen:

@@ -112,4 +112,4 @@ def _lint(card: Card, session: Session) -> "list[Finding]":
 
     # What was found in the states has the saved card's line numbers.
     same_lines = card.text.count("\n") == session.saved.count("\n")
-    return lint_card(card) + session.state_findings * same_lines
+    return lint_card(card) + (session.state_findings if same_lines else [])

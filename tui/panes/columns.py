@@ -53,7 +53,7 @@ def columns_of(session: Session, tuning: Tuning, active: Question, width: int) -
         if question is active:
             for source in _sources(tuning, question):
                 opinion = partial(_opinion, session, tuning, question, source)
-                columns.append(Column(source, size - 5 * (source == AGENT), opinion))
+                columns.append(Column(source, size - 5 if source == AGENT else size, opinion))
             label = partial(_label, tuning, question)
             columns.append(Column("label", max(_option_width(question), 7), label, "label"))
     if tuning.card.scored:
@@ -90,7 +90,7 @@ def _mark(session: Session, tuning: Tuning, state: State) -> Cell:
     outcome = tuning.results.outcomes[state.id]
     if session.runner.is_pending(state, tuning.replay):
         return "…", "muted"
-    if state.key in tuning.replay.failures:  # even if an earlier answer stands
+    if outcome.failed:
         return "!", "warn"
     if outcome.wrong:
         return "✗", "bad"
@@ -126,7 +126,7 @@ def _score(tuning: Tuning, state: State) -> Cell:
 
 def _passed(tuning: Tuning, state: State) -> Cell:
     outcome = tuning.results.outcomes[state.id]
-    return ("pass", "accent") if outcome.passed else ("fail" * outcome.refused, "muted")
+    return ("pass", "accent") if outcome.passed else ("fail" if outcome.refused else "", "muted")
 
 
 def _change(tuning: Tuning, state: State) -> Cell:
@@ -149,7 +149,7 @@ def _opinion(
         return "", "muted"
     ours, figure = results.answer(state, question.name), certainty(answer)
     differs = ours is not None and not tuning.backend.fake and ours.value != answer.value
-    name = "≠ " * differs + answer_name(question, answer)
+    name = f"≠ {answer_name(question, answer)}" if differs else answer_name(question, answer)
     tone: Tone = "warn" if differs else "muted"
     return (name, tone) if figure is None else (name, tone, f"{figure:.2f}")
 
@@ -157,11 +157,12 @@ def _opinion(
 def _sources(tuning: Tuning, question: Question) -> list[str]:
     states = tuning.results.states[:_SAMPLED]
     recorded = {s for state in states for s in other_opinions(state.origin, question.name)}
-    return [SECOND] * bool(tuning.results.second) + sorted(recorded)
+    return [SECOND, *sorted(recorded)] if tuning.results.second else sorted(recorded)
 
 
 def _text(tuning: Tuning, state: State) -> Cell:
-    return "✎ " * (state.id in tuning.labels.notes) + one_line(_gist(state)), "muted"
+    noted = "✎ " if state.id in tuning.labels.notes else ""
+    return noted + one_line(_gist(state)), "muted"
 
 
 def _gist(state: State) -> str:

@@ -16,7 +16,7 @@ FILTERS: dict[str, Filter] = {
     "wrong": lambda results: results.having("wrong"),
     "changed": lambda results: results.having("changed"),
     "unlabelled": lambda results: results.having("unlabelled"),
-    "failed": lambda results: [s for s in results.states if s.key in results.replay.failures],
+    "failed": lambda results: results.having("failed"),
     "disagreements": lambda results: results.having("disputed"),
     "unstable": lambda results: results.having("unstable"),
     "unread": lambda results: results.having("unread"),

@@ -107,7 +107,7 @@ def _to_do(session: Session, tuning: Tuning) -> Content | None:
         return toned(
             f"The conditions are off: {tuning.bad_conditions} Edit them: f4, then d.", "warn"
         )
-    if unasked := total.unanswered - total.failed:
+    if unasked := total.unasked:
         return toned(f"{count(unasked, 'state')} not asked yet. ctrl+r replays.", "accent")
     return None
 

@@ -6,18 +6,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from ...core.cards import Question
 from ...core.errors import InputError
 from ...core.files import replacing
 from ...core.measure.comparison import wobble
-from ...core.measure.measures import Measures
 from ...core.results import SECOND, Results
 from ...core.review import measures_of
 from ...core.states import State
 from ...core.text import compact, count
-from ..notices import model_warnings, overall_score
+from ..notices import model_warnings
 from ..words import answer_text, certainty, one_line, option_name
 from . import sentences
+from .overview import about_question, overview
 from .summary import Report
 
 _MOST_ROWS = 50
@@ -40,34 +39,6 @@ def export(report: Report, path: Path) -> None:
             _write_csv(results, file)
         else:
             file.writelines(compact(_row(results, state)) + "\n" for state in results.states)
-
-
-def overview(report: Report) -> list[str]:
-    tuning = report.tuning
-    facts = [
-        count(len(tuning.results.states), "state"),
-        tuning.held_out and f"{len(tuning.held_out):,} held out",
-        count(report.calls, "call"),
-        overall_score(tuning),
-        tuning.results.conditions and f"{tuning.results.total.passed:,} pass",
-    ]
-    return [fact for fact in facts if isinstance(fact, str)]
-
-
-def findings(report: Report, question: Question, measures: Measures) -> list[str]:
-    """All that a report says of a question, under its headline."""
-    results = report.tuning.results
-    lines = sentences.details(question, measures)
-    if (line := results.lines.get(question.name)) is not None:
-        lines.insert(0, f"counted as yes from {line:g}")
-    if (moved := report.wobble(question)) is not None:
-        lines.append(f"asked again, a probability moves by up to {moved:.2f}")
-    lines += sentences.other_sources(results, question)
-    if report.goal and question.type == "noul":
-        lines.append(sentences.suggestion_line(report.goal, report.suggestion(question)))
-    if report.held_out:
-        lines.append(f"held out: {sentences.headline(measures_of(report.held_out, question))}")
-    return lines
 
 
 def _row(results: Results, state: State) -> dict[str, Any]:
@@ -130,7 +101,7 @@ def _markdown(report: Report) -> Iterator[str]:
     for question in results.questions:
         measures = measures_of(results, question)
         yield f"- **{_plain(question.name)}**: {sentences.headline(measures)}"
-        yield from (f"  - {_plain(line)}" for line in findings(report, question, measures))
+        yield from (f"  - {_plain(line)}" for line in about_question(report, question, measures))
     notes = sentences.counted_apart(results), *model_warnings(tuning), tuning.backend.caveat
     yield from (f"\n{_plain(note)}" for note in notes if note)
     states = [state for state in sentences.worth_a_look(results) if any(_rows(results, state))]

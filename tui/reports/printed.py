@@ -13,7 +13,7 @@ from ...core.text import count
 from ...core.tuning import Tuning
 from ..words import answer_text, change_name, one_line, option_name, printable
 from . import sentences
-from .export import findings, overview
+from .overview import about_question, overview
 from .plain import Cell, Style, print_table, styled, table_width, terminal_width
 from .summary import Report
 
@@ -39,7 +39,7 @@ def print_report(report: Report) -> None:
     for question in results.questions:
         measures = measures_of(results, question)
         say(f"{question.name}: {sentences.headline(measures)}", style="bold")
-        say(*findings(report, question, measures), indent=2)
+        say(*about_question(report, question, measures), indent=2)
         for block in _tables(question, measures):
             print(styled("".join(f"\n  {row}" for row in block), "dim"))
         print()
@@ -110,7 +110,7 @@ def _table(
     beside = ["label", "second"] if results.second else ["label"]
     asked = [title for q in results.questions for title in (q.name, *beside)]
     titles = [" ", "state", *(["question", "answer", *beside] if stacked else asked)]
-    titles += ["pass" * bool(results.conditions), "change" * compared]
+    titles += ["pass" if results.conditions else "", "change" if compared else ""]
     rows: list[list[Cell]] = [[(one_line(title) or title, "dim") for title in titles]]
     for state in states:
         start, end = _ends(results.outcomes[state.id], state)
@@ -131,7 +131,7 @@ def _ends(outcome: Outcome, state: State) -> tuple[list[Cell], list[Cell]]:
     return (
         [("!", "yellow") if outcome.unanswered else mark, (one_line(state.id), "")],
         [
-            ("pass" if outcome.passed else "fail" * outcome.refused, ""),
+            ("pass" if outcome.passed else "fail" if outcome.refused else "", ""),
             (change_name(outcome), change),
         ],
     )
@@ -142,7 +142,7 @@ def _answer_cells(tuning: Tuning, state: State, question: Question) -> list[Cell
 
     def said(replay: Replay) -> str:
         if answer := results.answer(state, question.name, replay):
-            return answer_text(question, answer)[:40] + " (fake)" * replay.backend.fake
+            return answer_text(question, answer)[:40] + (" (fake)" if replay.backend.fake else "")
         return "failed" if state.key in replay.failures else "-"
 
     label = results.labels.of(state, question.name)

@@ -60,7 +60,7 @@ def counted_apart(results: Results) -> str | None:
     total = results.total
     apart = [
         (total.failed, "failed"),
-        (total.unanswered - total.failed, "not asked"),
+        (total.unasked, "not asked"),
         (total.unread, "unscored"),
         (total.unlabelled, "unlabelled"),
         (total.unstable, "unstable"),
@@ -87,7 +87,7 @@ def comparison(results: Results) -> str:
 def other_sources(results: Results, question: Question) -> list[str]:
     lines = []
     recorded = [AGENT, RECORDED] if results.states and results.states[0].origin else []
-    for source in [SECOND] * bool(results.second) + recorded:
+    for source in [SECOND, *recorded] if results.second else recorded:
         found = dispute(results, question.name, source)
         if total := sum(found.confusion.values()):
             same = agreeing(found.confusion)

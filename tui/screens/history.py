@@ -125,10 +125,11 @@ class HistoryDialog(Dialog[Wish]):
         total = self._totals.get(revision.number)
         if total and total.right + total.wrong:
             row += toned(agreement(total.right, total.right + total.wrong).ljust(27))
-            row += toned(f"{total.fixed} fixed, {total.broken} broken" * bool(total.changed))
+            row += toned(f"{total.fixed} fixed, {total.broken} broken" if total.changed else "")
         elif total:
             row += toned("no labelled answers on this backend", "muted")
-        tags = " pinned" * (revision.number == self._pinned) + " from" * (revision is self._anchor)
+        tags = " pinned" if revision.number == self._pinned else ""
+        tags += " from" if revision is self._anchor else ""
         return row + toned(tags, "accent", "bold")
 
 

@@ -99,7 +99,13 @@ class StateDialog(Dialog[bool]):
             return toned(f"! failed: {failure}", "warn")
         parts: list[Content | None] = []
         for question in tuning.card.questions:
-            parts.append(toned(question.name + "  fake" * tuning.backend.fake, "key", "bold"))
+            parts.append(
+                toned(
+                    f"{question.name}  fake" if tuning.backend.fake else question.name,
+                    "key",
+                    "bold",
+                )
+            )
             answer = judgment.answers.get(question.name)
             parts.append(bars(question, answer, None, self._area.size.width, "key"))
         return lines(*parts)

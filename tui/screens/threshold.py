@@ -123,7 +123,7 @@ class ThresholdDialog(Dialog[float]):
         for level in reversed(range(_HEIGHT)):
             blocks = "·▁▂▃▄▅▆▇█" if level == 0 else " ▁▂▃▄▅▆▇█"
             row = "".join(blocks[max(0, min(n - 8 * level, 8))] for n in eighths)
-            title = toned(name * (level == 0), "muted").truncate(_MARGIN, ellipsis=True, pad=True)
+            title = toned("" if level else name, "muted").truncate(_MARGIN, ellipsis=True, pad=True)
             rows.append(
                 title + toned(row[:split], tone) + toned("┃", "accent") + toned(row[split:], tone)
             )

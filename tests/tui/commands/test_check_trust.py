@@ -457,3 +457,16 @@ def test_output_as_markdown_is_a_report_whose_ids_stay_text(check):
     ):
         assert text in report
     assert "| fine |" not in report
+
+
+def test_a_fractional_label_on_a_whole_number_is_exported_as_it_is(cardtune):
+    config = {
+        "judge_params": {"prompt_template": "{text}", "judgment_type": "INT"},
+        "inference_config": {"engine": "OPENAI", "model": {"model_name": "m"}},
+    }
+    write("stars.yaml", json.dumps(config))
+    write("stars.states.jsonl", [{"text": "Fine.", "label": 3.5}])
+    assert (
+        cardtune("check", "stars.yaml", "--backend", "fake", "--output", "o.jsonl").returncode == 0
+    )
+    assert read_jsonl("o.jsonl")[0]["questions"]["judgment"]["label"] == 3.5

@@ -58,7 +58,7 @@ def read_answers(path: Path) -> AnswersFile:
         if header["format"] != FORMAT:
             raise ValueError
         if header["version"] != VERSION:
-            cause = f"this is format {header['version']}, and this release reads format {VERSION}"
+            cause = f"this is format {header['version']!r}, and this release reads format {VERSION}"
             raise InputError(cause, "Upgrade cardtune", path, 1)
         named = header["backend"], header.get("base_url"), header.get("model")
         if not all(isinstance(name, str | None) for name in named):

@@ -28,8 +28,8 @@ def load_states(card: Card, path: str | Path | None = None) -> list[State]:
     if setup.states_path(card.path) is None:
         raise no_states(card.path)
     found = setup.read_states(card)
-    if found.unread:
-        raise found.unread[0]
+    if found.unreadable:
+        raise found.unreadable[0]
     labels = Labels(card, found.states, read_labels_file(setup.labels_path(card.path)))
     return [
         replace(

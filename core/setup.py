@@ -18,11 +18,11 @@ class Setup:
     conditions: tuple[Condition, ...] = ()
     second: Choice | None = None
     repeat: int = 1
-    holdout: float = 0
+    holdout: float | None = None
 
     def holds_out(self, state: State) -> bool:
         """By hash, so that adding or sorting states moves none across."""
-        return int(state.hash, 16) < self.holdout * 2.0**64
+        return int(state.hash, 16) < (self.holdout or 0) * 2.0**64
 
     def states_path(self, card: Path) -> Path | None:
         return self.states or find_states(card)

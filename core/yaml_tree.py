@@ -113,7 +113,10 @@ def parse_yaml(text: str, start: int = 0, end: int | None = None) -> Node:
             "Check the indent, colons and quotes on this line and the one above",
         )
         line = first_line + (mark.line if mark else 0)
-        raise InputError(f"this is not YAML: {problem}", remedy, line=line) from None
+        colon = "mapping values" in problem  # the commonest slip, in words that fit a small pane
+        raise InputError(
+            "a colon needs quotes" if colon else f"this is not YAML: {problem}", remedy, line=line
+        ) from None
     except (yaml.YAMLError, UnicodeError):
         control = _CONTROL.search(text[start:end])
         line = line_at(text, start + control.start()) if control else first_line

@@ -15,6 +15,7 @@ from textual.binding import Binding
 from textual.color import Color
 from textual.containers import Horizontal
 from textual.events import DescendantFocus
+from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Footer, TextArea
@@ -131,7 +132,10 @@ class Workbench(App[None], inherit_bindings=False):
         try:
             yield
         except CardtuneError as error:
-            self.notify(printable(str(error)), severity="error", timeout=8, markup=False)
+            said = str(error)
+            if isinstance(error, InputError) and error.path is None:
+                said = said[0].upper() + said[1:]
+            self.tell(said, severity="error")
         except Exception:
             # Textual's own traceback prints local variables, and one of them may be a key.
             self.exit(return_code=70, message=toned(traceback.format_exc()).plain)
@@ -148,8 +152,9 @@ class Workbench(App[None], inherit_bindings=False):
         if (dialog := self._dialogs.pop(topic, None)) and dialog in self.screen_stack:
             dialog.withdraw()
 
-    def tell(self, message: str) -> None:
-        self.notify(printable(message), markup=False)
+    def tell(self, message: str, severity: SeverityLevel = "information") -> None:
+        self.clear_notifications()  # a pile of them would hide the results
+        self.notify(printable(message), severity=severity, timeout=8, markup=False)
 
     def action_do(self, name: str) -> None:
         flow = ACTIONS[name].flow

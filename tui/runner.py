@@ -27,6 +27,8 @@ class Runner:
     def __init__(self, on_change: Callable[[], None]) -> None:
         self.armed = False
         """Whether the user has asked for a replay, and so for calls to a remote backend."""
+        self.unbidden = 0
+        """Paid calls made since then for states that arrived by themselves."""
         self.halt: CardtuneError | None = None
         """What stopped the last run."""
         self.download: tuple[int, int] | None = None

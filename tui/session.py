@@ -26,13 +26,10 @@ if TYPE_CHECKING:
 class Session:
     def __init__(self, path: Path, setup: Setup, store: Store, runner: Runner) -> None:
         self.path = path.parent.resolve() / path.name
-        self.setup = setup
         self.saved = read_card_text(path)
         """The card's text on disk, when we last looked."""
         self.history = History(store, self.path, self.saved)
-        if not setup.conditions:
-            remembered = (Condition(**c) for c in self.history.get("conditions") or ())
-            self.setup = replace(setup, conditions=tuple(remembered))
+        self.setup = _with_remembered(setup, self.history)
         self.tuning: Tuning | None = None
         """The last one that loaded."""
         self.error: CardtuneError | None = None
@@ -130,7 +127,8 @@ class Session:
             self._states_changed,
         )
         self.warnings = await asyncio.to_thread(model_warnings, tuning)
-        self.thin = self.thin if old else thin_warning(tuning)
+        if old is None or old.found is not tuning.found or old.card != card:  # it is said once
+            self.thin = None if old else thin_warning(tuning)
         self.tuning, self.error, self._states_changed = tuning, error, False
         if old and old.labels.file is not labels_file:  # a label was given meanwhile
             await self._load()
@@ -145,6 +143,14 @@ class Session:
             if revisions := self.history.revisions():
                 return revisions[-1].card(self.path), error
             raise
+
+
+def _with_remembered(setup: Setup, history: History) -> Setup:
+    """A holdout that was forgotten would be seen, and so spoiled."""
+    if setup.holdout is not None:
+        history.set("holdout", setup.holdout)
+    conditions = setup.conditions or tuple(Condition(**c) for c in history.get("conditions") or ())
+    return replace(setup, conditions=conditions, holdout=history.get("holdout"))
 
 
 def _reloaded(

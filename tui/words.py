@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 from ..core.answers import Answer
 from ..core.backends import Estimate
 from ..core.cards import NO, YES, Question
+from ..core.findings.tool_result import LOST
 from ..core.measure.agreement import wilson
+from ..core.states import State
 from ..core.text import count
 
 if TYPE_CHECKING:
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 UNPRINTABLE = re.compile(
     "[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+_ENVELOPE = re.compile(r"^(?:(?:from|to|cc|date):.*\n|subject:|---$)", re.IGNORECASE | re.MULTILINE)
 
 
 def printable(text: str) -> str:
@@ -69,6 +72,14 @@ def agreement(right: int, total: int) -> str:
     return f"{right:,}/{total:,} right ({percent(right / total)}, {low * 100:.0f}-{high:.0%})"
 
 
+def pooled_agreement(total: "Outcome", questions: int) -> str:
+    """Answers about one state are not independent, so several questions get no interval."""
+    answers = total.right + total.wrong
+    if questions == 1:
+        return agreement(total.right, answers)
+    return f"{total.right:,}/{answers:,} right in {questions} questions"
+
+
 def money(dollars: float) -> str:
     if dollars == 0 or dollars >= 0.1:
         return f"${dollars:,.2f}"
@@ -96,3 +107,10 @@ def bar(share: float, width: int, empty: str = "·") -> str:
 def change_name(outcome: "Outcome") -> str:
     names = ("broken", "fixed", "noise", "changed", "unstable")
     return next((name for name in names if getattr(outcome, name)), "")
+
+
+def gist(state: State) -> str:
+    """What tells one state from the next: not an email's addresses, or a run's shared question."""
+    if state.origin:
+        return f"{state.origin.tool}: {state.origin.result or LOST}"
+    return _ENVELOPE.sub("", state.text[:2000])

@@ -36,7 +36,7 @@ def read_folder(folder: Path) -> StateSet:
             if content := card.text if path.suffix == ".card" else _content(path):
                 found.states.append(State.of(content, name, path=path))
         except InputError as error:
-            found.unread.append(error)
+            found.unreadable.append(error)
     if body_files - {None}:  # each is already part of its card's state
         found.states[:] = [s for s in found.states if s.path and s.path.resolve() not in body_files]
     return found

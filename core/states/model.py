@@ -87,7 +87,7 @@ class StateSet:
     """What a folder or a table held. One bad row does not hide the rest."""
 
     states: list[State] = field(default_factory=list)
-    unread: list[InputError] = field(default_factory=list)
+    unreadable: list[InputError] = field(default_factory=list)
     """Rows and files that could not be made into states."""
     warnings: list[InputError] = field(default_factory=list)
 

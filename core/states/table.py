@@ -36,7 +36,7 @@ def read_table(path: Path, columns: Columns) -> StateSet:
                 raise row
             state = read(row, columns, path, line)
         except InputError as error:
-            found.unread.append(error.with_traceback(None))
+            found.unreadable.append(error.with_traceback(None))
             continue
         while state.id in first_lines:
             state = _told_apart(state, first_lines[state.id], found)

@@ -313,3 +313,15 @@ async def test_a_replay_that_waits_for_an_older_one_can_be_cancelled(server):
         server.open.set()
         await b.idle()
     assert len(server.received) == 1
+
+
+async def test_states_that_arrive_in_batches_count_together_towards_the_limit(server):
+    rows = [{"state": f"notice {n}"} for n in range(242)]
+    async with bench(server, states=write("in.jsonl", rows[:2])) as b:
+        await b.press("ctrl+r")
+        await b.sees("2 calls")
+        save_by_rename("in.jsonl", rows[:122])
+        await b.sees("122 calls")
+        save_by_rename("in.jsonl", rows)
+        await b.sees("A large run", "120 calls")
+        assert len(server.received) == 122

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from textual import events
 
 from cardtune.core.files import data_folder
 from cardtune.tui.line_ends import for_disk, for_editor
@@ -166,3 +167,14 @@ async def test_a_note_on_a_state_that_has_just_gone_is_kept(server):
         await b.until(lambda: "a.txt" not in b.ids)
         await b.press(*"hm", "enter")
         await b.until(lambda: "note: hm" in Path("parcel.labels.yaml").read_text())
+
+
+async def test_a_repeated_key_answers_a_dialog_once(server):
+    async with bench(server) as b:
+        await b.edit("on time", "early")
+        await b.press("ctrl+q")
+        await b.sees("Unsaved edits")
+        for _ in range(3):
+            b.app.screen.post_message(events.Key("c", "c"))
+        await b.idle()
+        assert b.app.card.editor.text == MINE

@@ -174,3 +174,16 @@ async def test_conditions_show_pass_or_fail_and_become_a_command(server):
     async with bench(server, **places) as b:
         await b.sees("3 pass")
     assert len(server.received) == 4
+
+
+async def test_a_pasted_state_is_named_for_its_words_and_several_questions_fit(server):
+    parcel_files(labelled=False)
+    write(CARD, TICKET)
+    async with bench(server, size=(80, 24)) as b:
+        await b.press("ctrl+s", "ctrl+n")
+        await b.sees("New state")
+        await b.type("A lawyer, now!")
+        await b.press("ctrl+s")
+        await b.sees("05-a-lawyer-now.txt", "5 calls")
+        await b.press("right", "2", "up")
+        await b.sees("1/1 right in 2 questions", "2 ▸Furious", "team unsure 0.80", "A lawyer, now!")

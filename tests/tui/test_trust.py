@@ -119,7 +119,6 @@ async def test_the_line_moves_with_no_call_and_is_remembered(server):
     async with bench(server) as b:
         await b.sees("4/4 right")
         await b.press("f4", "J")
-        await b.pick("cardtune")
         await b.until(lambda: "--min late=0.37" in b.app.clipboard)
     assert len(server.received) == 4
 
@@ -148,6 +147,9 @@ async def test_the_holdout_is_hidden_and_unasked_until_it_is_revealed(server):
         await b.command("Reveal the holdout")
         await b.sees(f"held out  {40 - tuned}/{40 - tuned} right")
         assert len(b.ids) == tuned
+    for holdout, listed in ((None, tuned), (0, 40)):
+        async with bench(server, states=Path("s.jsonl"), holdout=holdout) as b:
+            assert len(b.ids) == listed
 
 
 async def test_label_next_starts_near_the_line_and_results_export(server):

@@ -162,7 +162,7 @@ def _check(tuning: Tuning, answers: AnswersFile | None, options: Namespace) -> i
         warn_of(gap, answers if options.offline else None)
     warn_each(model_warnings(tuning))
     warn_each(report.gate_failures or [], "gate failed: ")
-    if tuning.found.unread:
+    if tuning.found.unreadable:
         return Exit.BAD_INPUT
     if report.gate_failures and (options.offline or not gaps):
         return Exit.GATE_FAILED
@@ -172,7 +172,7 @@ def _check(tuning: Tuning, answers: AnswersFile | None, options: Namespace) -> i
 def _gate_failures(gates: Gates, tuning: Tuning, gaps: list[Gap]) -> list[str]:
     """The report must never say that a gate passed while the exit code says otherwise."""
     failures = gates.failures(tuning.results) or [gate_failure(gap) for gap in gaps]
-    return [*failures, "some states cannot be read"] if tuning.found.unread else failures
+    return [*failures, "some states cannot be read"] if tuning.found.unreadable else failures
 
 
 def _print(report: Report, *, as_json: bool) -> None:
@@ -211,7 +211,7 @@ def preview(path: Path, setup: Setup) -> int:
     found = read_states(card, setup)
     states = [state for state in found.states if not setup.holds_out(state)]
     dry_run(card, preview_backend(card, setup.choice), states)
-    return Exit.BAD_INPUT if found.unread else Exit.DONE
+    return Exit.BAD_INPUT if found.unreadable else Exit.DONE
 
 
 def read_states(card: Card, setup: Setup) -> StateSet:
@@ -220,8 +220,8 @@ def read_states(card: Card, setup: Setup) -> StateSet:
     if path is None:
         raise no_states(card.path)
     found = setup.read_states(card)
-    warn_each(found.unread, "Error: ")
-    if found.unread and not found.states:
+    warn_each(found.unreadable, "Error: ")
+    if found.unreadable and not found.states:
         raise InputError("none of the states can be read", "Mend those above", path)
     if not found.states:
         raise InputError("there are no states here", "Add some, or pass other --states", path)

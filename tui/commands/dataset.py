@@ -19,7 +19,7 @@ from ..reports.oumi import Row, overall, print_table, row_of
 from ..words import printable
 from .dry_run import dry_run
 from .options import add_backend_options, choice_of, new_parser
-from .terminal import Exit, run_jobs, warn, warn_each
+from .terminal import Exit, judge_states, warn, warn_each
 
 _FAULT = 1  # Oumi's code for config, input and API errors
 _DESCRIPTION = """\
@@ -92,27 +92,21 @@ def _judge(card: Card, inputs: Sequence[State | InputError], options: Namespace)
     backend = backend_for(card, choice_of(options))
     if options.output and not _is_stream(options.output):
         check_writable(options.output)
-    if backend.caveat:
-        warn(f"note: {backend.caveat}")
-
-    landed: dict[str, Judgment] = {}
     with Store.open() as store:
         replay = Replay(card, backend, store, reuse=not options.fresh)
-        _, halt = run_jobs(
-            replay, replay.missing(states), lambda j, _: landed.update({j.state.key: j})
-        )
+        judgments, halt = judge_states(replay, states)
         if halt:
             raise halt
-        rows = [_row(replay, row, landed) for row in inputs]
+        rows = [_row(replay, row, judgments) for row in inputs]
     _name_trouble(replay, inputs, options.input)
     _report(card, rows, options)
     return _FAULT if any("error" in row.line for row in rows) else Exit.DONE
 
 
-def _row(replay: Replay, row: State | InputError, landed: dict[str, Judgment]) -> Row:
+def _row(replay: Replay, row: State | InputError, judgments: dict[str, Judgment]) -> Row:
     if isinstance(row, InputError):
         return row_of(replay, None, row.cause)
-    judgment = landed.get(row.key) or replay.judgment(row)
+    judgment = judgments[row.key]
     return row_of(replay, judgment, judgment.error)
 
 

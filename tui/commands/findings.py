@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core.backends import backend_for, preview_backend
 from ...core.cards import load_card
-from ...core.engine import Judgment, Replay
+from ...core.engine import Replay
 from ...core.errors import InputError
 from ...core.files import check_writable, refuse_to_overwrite, write_text
 from ...core.findings.rows import check_card, judgment_row
@@ -20,7 +20,7 @@ from ..reports.plain import Cell, print_table
 from ..words import one_line
 from .dry_run import dry_run
 from .options import add_backend_options, choice_of, new_parser
-from .terminal import Exit, run_jobs, warn, warn_each
+from .terminal import Exit, judge_states, warn, warn_each
 
 _DESCRIPTION = """\
 Judge each of an agent's tool results, and write one agentfootprint JudgmentRow a line.
@@ -47,31 +47,26 @@ def main(arguments: list[str]) -> int:
     check_card(card)
     found = read_states(options.file, Columns())
     results = [(state, state.origin) for state in found.states if state.origin]
-    warn_each(found.unread, "Error: ")
+    warn_each(found.unreadable, "Error: ")
     if len(results) < len(found.states) or options.file.is_dir():
         remedy = "Give an agentfootprint recording, or rows with a toolCallId; see --help"
         raise InputError("the format is unknown: these are not tool results", remedy, options.file)
     warn_each(found.warnings)
-    if not (results or found.unread):
+    if not (results or found.unreadable):
         warn("warning: the file holds no tool results")
     if options.dry_run:
         dry_run(card, preview_backend(card, choice_of(options)), found.states)
-        return Exit.BAD_INPUT if found.unread else Exit.DONE
+        return Exit.BAD_INPUT if found.unreadable else Exit.DONE
     backend = backend_for(card, choice_of(options))
     if options.output:
         refuse_to_overwrite(options.output, [options.file, card.path])
         check_writable(options.output)
-    if backend.caveat:
-        warn(f"note: {backend.caveat}")
-
-    landed: dict[str, Judgment] = {}
     with Store.open() as store:
         replay = Replay(card, backend, store, reuse=not options.fresh)
-        jobs = replay.missing(found.states)
-        _, halt = run_jobs(replay, jobs, lambda j, _: landed.update({j.state.key: j}))
+        judgments, halt = judge_states(replay, found.states)
         rows = []
         for state, result in results:
-            judgment = landed.get(state.key) or replay.judgment(state)
+            judgment = judgments[state.key]
             answered = judgment.answers and not judgment.error
             calls = replay.calls(state) if answered else judgment.calls
             rows.append(judgment_row(card, backend.name, result, judgment, calls))
@@ -86,7 +81,7 @@ def main(arguments: list[str]) -> int:
         raise halt
     errors = [f"{row['toolCallId']}: {row['message']}" for row in rows if "message" in row]
     warn_each(errors, "failed: ")
-    return Exit.BAD_INPUT if found.unread else Exit.UNJUDGED if errors else Exit.DONE
+    return Exit.BAD_INPUT if found.unreadable else Exit.UNJUDGED if errors else Exit.DONE
 
 
 def _print_table(results: Sequence[ToolResult], rows: Sequence[Mapping[str, Any]]) -> None:
@@ -98,7 +93,13 @@ def _print_table(results: Sequence[ToolResult], rows: Sequence[Mapping[str, Any]
         agent, judge = result.standing, row.get("standing")
         disagree = bool(agent and judge and agent != judge)
         both, differ = both + bool(agent and judge), differ + disagree
-        cells = result.call_id, result.tool, agent or "-", judge or "failed", "disagree" * disagree
+        cells = (
+            result.call_id,
+            result.tool,
+            agent or "-",
+            judge or "failed",
+            "disagree" if disagree else "",
+        )
         table.append([(one_line(cell), "yellow" if disagree else "") for cell in cells])
     print_table(table)
     rated = f"{both:,} rated by both, with {count(differ, 'disagreement')}"

@@ -87,7 +87,7 @@ def _with_states(card: Card, setup: Setup) -> tuple[list[Finding], list[InputErr
         labels = Labels(card, found.states, read_labels_file(setup.labels_path(card.path)))
     except InputError as error:
         return [], [error]
-    return lint_states(card, found.states, labels), found.unread
+    return lint_states(card, found.states, labels), found.unreadable
 
 
 def _failure(code: str, errors: Sequence[InputError], card: Path) -> tuple[Path, Finding]:

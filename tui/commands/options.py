@@ -13,6 +13,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent, indent
+from typing import NoReturn
 
 from ...core.backends import BACKENDS, Choice
 from ...core.conditions import Condition, parse_conditions
@@ -20,10 +21,16 @@ from ...core.errors import InputError
 from ...core.setup import Setup
 from ...core.states import Columns
 from ...core.text import suggest
+from ..words import printable
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))  # it quotes what it was given
 
 
 def new_parser(command: str, description: str, examples: str) -> ArgumentParser:
-    return ArgumentParser(
+    return _Parser(
         prog=f"cardtune {command}".strip(),
         description=description,
         epilog="examples:\n" + indent(dedent(examples).strip(), "  "),
@@ -74,7 +81,7 @@ def add_tuning_options(parser: ArgumentParser) -> None:
     add(
         "--repeat", type=between(1, 100, int), default=1, metavar="N", help="ask each state N times"
     )
-    add("--holdout", type=between(0, 0.9), default=0, metavar="FRACTION", help="hide this share")
+    add("--holdout", type=between(0, 0.9), metavar="FRACTION", help="hide this share")
 
 
 def add_condition_options(parser: ArgumentParser) -> None:

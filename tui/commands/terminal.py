@@ -9,6 +9,7 @@ from enum import IntEnum
 from ...core.engine import Job, Judgment, Replay, Run
 from ...core.errors import BackendError
 from ...core.limits import UNASKED_CALLS
+from ...core.states import State
 from ..words import bar, price, printable
 
 
@@ -83,3 +84,14 @@ def run_jobs(
     finally:
         progress.clear()
     return run, None
+
+
+def judge_states(
+    replay: Replay, states: Sequence[State]
+) -> tuple[dict[str, Judgment], BackendError | None]:
+    """A judgment for each state's key, kept or new, and what stopped the run if anything did."""
+    if replay.backend.caveat:
+        warn(f"note: {replay.backend.caveat}")
+    landed: dict[str, Judgment] = {}
+    _, halt = run_jobs(replay, replay.missing(states), lambda j, _: landed.update({j.state.key: j}))
+    return {state.key: landed.get(state.key) or replay.judgment(state) for state in states}, halt

@@ -107,7 +107,7 @@ def main(arguments: list[str]) -> int:
             if options.json
             else printable("\n".join(lines))
         )
-    return Exit.BAD_INPUT if found.unread else Exit.UNJUDGED if asker.failed else Exit.DONE
+    return Exit.BAD_INPUT if found.unreadable else Exit.UNJUDGED if asker.failed else Exit.DONE
 
 
 def _of_card(

@@ -26,9 +26,12 @@ async def flip_fake(app: "Workbench") -> None:
 
 
 async def switch_second(app: "Workbench") -> None:
-    second = app.session.setup.second or Choice()
+    setup = app.session.setup
+    second = setup.second or replace(setup.choice, name=app.tuning.backend.name, model=None)
     if chosen := await app.ask(BackendDialog(second, second.name, "Second judge"), "backend"):
         await _use(app, replace(app.session.setup, second=chosen), chosen)
+        if any(replay.backend.remote for replay in app.tuning.replays[1:]):
+            app.tell("ctrl+r asks the second judge.")
 
 
 async def drop_second(app: "Workbench") -> None:

@@ -46,7 +46,9 @@ async def new(app: "Workbench") -> None:
 async def open_card(app: "Workbench", path: Path) -> None:
     setup = app.setup
     if app.start not in (app.folder, path):  # those options were given for another card
-        setup = replace(setup, states=None, labels=None, columns=Columns(), conditions=())
+        setup = replace(
+            setup, states=None, labels=None, columns=Columns(), conditions=(), holdout=None
+        )
     if app.opened:
         setup = replace(setup, choice=app.opened.setup.choice)
     with suppress(CardError):  # the session shows it

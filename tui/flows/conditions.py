@@ -46,8 +46,8 @@ async def use(app: "Workbench", conditions: Sequence[Condition]) -> None:
 
 async def copy_command(app: "Workbench") -> None:
     commands = {shlex.join(words): words for words in _commands(app)}
-    hint = "" if len(commands) > 1 else "bbx judge is offered for a card in a box, tuned on text."
-    if words := await app.ask(Pick("Copy a command", commands, hint)):
+    only = next(iter(commands.values())) if len(commands) == 1 else None
+    if words := only or await app.ask(Pick("Copy a command", commands)):
         app.copy_to_clipboard(shlex.join(words))
         app.tell(f"Copied: {shlex.join(words)}")
 

@@ -96,7 +96,7 @@ def copy(app: "Workbench") -> None:
 
 def show_problems(app: "Workbench") -> None:
     tuning = app.tuning
-    said = [toned(f"✗ {error}", "bad") for error in tuning.found.unread[:200]]
+    said = [toned(f"✗ {error}", "bad") for error in tuning.found.unreadable[:200]]
     said += [toned(f"▲ {warning}", "warn") for warning in input_warnings(tuning)[:200]]
     said += [toned(thin, "muted")] if (thin := thin_warning(tuning)) else []
     app.push_screen(Page("States and labels", lines(*said) if said else toned("No problems.")))

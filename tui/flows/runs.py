@@ -32,7 +32,7 @@ async def reload(app: "Workbench", *, states_changed: bool = False, asked: bool 
         return
     runner.armed |= asked or (before is not None and before.card != tuning.card)
     if new_asks or new_states or asked:
-        app.begin(_replay)
+        app.begin(_replay, bidden=asked or new_asks)
     if new_asks or new_states or (before and tuning.labels.file is not before.labels.file):
         await asyncio.to_thread(tuning.backend.warm)
         await session.lint_states()
@@ -62,10 +62,12 @@ async def ask_all_again(app: "Workbench") -> None:
     await run(app, [(replay, replay.afresh(states)) for replay in tuning.replays])
 
 
-async def run(app: "Workbench", work: Sequence[Work], *, priced: bool = False) -> bool:
+async def run(
+    app: "Workbench", work: Sequence[Work], *, priced: bool = False, bidden: bool = True
+) -> bool:
     """Whether it all ran. `priced` work shows its cost first, however small it is."""
     session = app.session
-    if not await _approved(app, work, priced):
+    if not await _approved(app, work, priced, bidden):
         return False
     finished = await session.run(work)
     if session is app.opened and not session.runner.runs:
@@ -73,7 +75,7 @@ async def run(app: "Workbench", work: Sequence[Work], *, priced: bool = False) -
     return finished and session is app.opened
 
 
-async def _replay(app: "Workbench") -> None:
+async def _replay(app: "Workbench", *, bidden: bool = True) -> None:
     session, tuning, selected = app.session, app.tuning, app.table.selected
     runner = session.runner
 
@@ -85,23 +87,25 @@ async def _replay(app: "Workbench") -> None:
     if session is not app.opened or app.tuning.replay is not tuning.replay:
         return  # a newer save has its own replay
     if work := [(r, runner.unplanned(r, jobs)) for r, jobs in planned if allowed(r)]:
-        await run(app, work)
+        runner.unbidden = 0 if bidden else runner.unbidden
+        await run(app, work, bidden=bidden)
 
 
-async def _approved(app: "Workbench", work: Sequence[Work], priced: bool) -> bool:
+async def _approved(app: "Workbench", work: Sequence[Work], priced: bool, bidden: bool) -> bool:
     app.withdraw("cost")
     tuning = app.tuning
     paid = [(replay, jobs) for replay, jobs in work if jobs and (replay.backend.remote or priced)]
     if paid and not await may_send_key(app, tuning):
         return False
-    most = 0 if priced else UNASKED_CALLS
-    if sum(len(job.questions) for _, jobs in paid for job in jobs) <= most:
-        return True
-    estimate = estimate_of(paid)
-    if estimate.calls <= most:
+    runner, estimate = app.runner, estimate_of(paid)
+    earlier = 0 if bidden else runner.unbidden
+    if estimate.calls + earlier <= (0 if priced else UNASKED_CALLS):
+        runner.unbidden += 0 if bidden else estimate.calls
         return True
     judges = " and ".join(dict.fromkeys(str(replay.backend) for replay, _ in paid))
     message = f"This makes {price(estimate)}, on {judges}."
+    if earlier:
+        message += f" States that arrived from outside have already made {earlier}."
     dialog = Confirm(
         "A probe" if priced else "A large run", message, "Send", "Not now", letters=priced
     )
@@ -109,7 +113,7 @@ async def _approved(app: "Workbench", work: Sequence[Work], priced: bool) -> boo
     if app.tuning.replay is not tuning.replay:
         return False
     if not priced:
-        app.session.runner.armed = answer == "Send"
+        runner.armed, runner.unbidden = answer == "Send", 0
     return answer == "Send"
 
 

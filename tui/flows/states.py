@@ -1,5 +1,7 @@
 """Adding, editing and removing kept states."""
 
+import re
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +12,7 @@ from ...core.states import State
 from ...core.states.keep import keep_state
 from ..screens.dialogs import Confirm
 from ..screens.state import StateDialog, content_of
+from ..words import gist
 from . import runs
 
 if TYPE_CHECKING:
@@ -24,7 +27,11 @@ async def add(app: "Workbench") -> None:
         columns = session.setup.columns._replace(
             data=session.tuning.card.fields if session.tuning else ()
         )
-        kept.append(keep_state(session.states_place, content_of(text), name, columns))
+        content = content_of(text)
+        name = name or _name_for(
+            State.of(content), session.tuning.found.states if session.tuning else ()
+        )
+        kept.append(keep_state(session.states_place, content, name, columns))
 
     dialog = StateDialog(
         session, partial(runs.may_send_key, app), session.history.get("unkept state") or "", keep
@@ -80,6 +87,13 @@ async def remove(app: "Workbench") -> None:
         raise InputError(f"cannot delete it ({error.strerror})", "", path) from None
     _undoable(app, path, old)
     await runs.reload(app, states_changed=True)
+
+
+def _name_for(state: State, others: Sequence[State]) -> str:
+    """`03-my-order-came`: it sorts last, and can be recognised when it is fixed or broken."""
+    numbers = (re.match(r"\d{1,6}(?=-)", other.id) for other in others)
+    number = max([len(others), *(int(found[0]) for found in numbers if found)]) + 1
+    return "-".join([f"{number:02}", *re.findall(r"\w{1,12}", gist(state).lower())[:4]])
 
 
 def _undoable(app: "Workbench", path: Path, old: str) -> None:

@@ -119,7 +119,9 @@ async def export(app: "Workbench") -> None:
 
     tuning = app.tuning
     hint = "End the name in .jsonl or .csv for each state's result, or .md for a report."
-    name = await app.ask(Prompt("Export", hint, f"{card_name(tuning.card.path)}.results.md"))
+    name = await app.ask(
+        Prompt("Export", hint, f"{card_name(tuning.card.path)}.results.md", offered=True)
+    )
     if not name:
         return
     path = Path(name).expanduser()

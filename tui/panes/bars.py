@@ -1,5 +1,8 @@
 """One answer as a bar for each option."""
 
+from collections.abc import Sequence
+from itertools import takewhile
+
 from textual.content import Content
 
 from ...core.answers import Answer
@@ -22,8 +25,8 @@ def bars(
     """A line for each option: its key, its probability as sent, and what that was before."""
     names = [option_name(question, option) for option in question.options]
     if question.type == "score":  # its number is already there, as its key
-        names = [one_line(criterion) for criterion in question.criteria]
-    name_width = max(9, min(width // 4, _NAME_WIDTH))
+        names = _distinct_parts(question.criteria)
+    name_width = max(9, width - 28 if question.type == "score" else min(width // 4, _NAME_WIDTH))
     bar_width = max(4, min(width - name_width - 19, 24))
     keys = label_keys(question)
     rows = []
@@ -53,3 +56,10 @@ def bars(
     if answer and answer.remark:
         rows.append(toned(f"▲ {answer.remark}", "warn" if answer.value is None else "muted"))
     return lines(*rows) if rows else None
+
+
+def _distinct_parts(criteria: Sequence[str]) -> list[str]:
+    """Levels tend to open with the same words, and there is room for only a few."""
+    levels = [one_line(criterion).split() for criterion in criteria]
+    shared = len(list(takewhile(lambda words: len(set(words)) == 1, zip(*levels, strict=False))))
+    return [("…" if shared else "") + " ".join(words[shared:]) for words in levels]

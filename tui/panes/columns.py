@@ -1,6 +1,5 @@
 """The results table's columns: what each says about a state, and which of them fit."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,21 +8,19 @@ from typing import TypeAlias
 from rich.cells import cell_len
 
 from ...core.cards import Question
-from ...core.findings.tool_result import LOST
 from ...core.results import SECOND
 from ...core.states import State
 from ...core.states.tool_results import AGENT, other_opinions
 from ...core.tuning import Tuning
 from ..session import Session
 from ..tones import Tone
-from ..words import answer_name, certainty, change_name, one_line, option_name
+from ..words import answer_name, certainty, change_name, gist, one_line, option_name
 from .showing import showing
 
 Cell: TypeAlias = tuple[str, Tone] | tuple[str, Tone, str]
 """Its text, its tone and, perhaps, a tail that stays when the text is cut."""
 
 GAP = 2
-_ENVELOPE = re.compile(r"^(?:(?:from|to|cc|date):.*\n|subject:|---$)", re.IGNORECASE | re.MULTILINE)
 _SAMPLED = 200  # ids that decide their column's width
 
 
@@ -162,11 +159,4 @@ def _sources(tuning: Tuning, question: Question) -> list[str]:
 
 def _text(tuning: Tuning, state: State) -> Cell:
     noted = "✎ " if state.id in tuning.labels.notes else ""
-    return noted + one_line(_gist(state)), "muted"
-
-
-def _gist(state: State) -> str:
-    """What tells one state from the next: not an email's addresses, or a run's shared question."""
-    if state.origin:
-        return f"{state.origin.tool}: {state.origin.result or LOST}"
-    return _ENVELOPE.sub("", state.text[:2000])
+    return noted + one_line(gist(state)), "muted"

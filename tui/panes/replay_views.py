@@ -18,7 +18,7 @@ from ...core.text import count, length
 from ...core.tuning import Tuning
 from ..session import Session
 from ..tones import Tone, lines, toned
-from ..words import answer_name, money, option_name, price
+from ..words import answer_name, answer_text, money, option_name, price
 from .bars import bars
 from .showing import Showing, showing
 
@@ -36,12 +36,15 @@ def answer_view(session: Session, tuning: Tuning, state: State, active: str, wid
     parts: list[Content | None] = []
     if failure := tuning.replay.failures.get(state.key):
         parts.append(toned(f"! failed: {failure}", "warn"))
-    for question in tuning.card.questions:
+    for question in sorted(tuning.card.questions, key=lambda q: q.name != active):
         now = showing(session, tuning, state, question.name)
+        if question.name != active:  # a line each, so that the state stays in view
+            parts.append(_heading(tuning, state, question, now, active=False))
+            continue
         compared = now.answer and not now.revision and not tuning.backend.fake
         before = tuning.results.before(state, question.name) if compared else None
         tone: Tone = "key" if now.tone == "plain" else now.tone
-        parts.append(_heading(tuning, state, question, now, question.name == active))
+        parts.append(_heading(tuning, state, question, now, active=True))
         parts.append(bars(question, now.answer, before, width, tone))
         parts += _other_sources(tuning, state, question, width)
     for stale in tuning.labels.stale.get(state.id, ()):
@@ -109,16 +112,21 @@ def _other_sources(
 
 
 def _heading(
-    tuning: Tuning, state: State, question: Question, now: Showing, active: bool
+    tuning: Tuning, state: State, question: Question, now: Showing, *, active: bool
 ) -> Content:
     several = len(tuning.card.questions) > 1
     heading = toned(question.name, "key", "bold underline" if active and several else "bold")
+    if now.answer and not active:
+        heading += toned(f" {answer_text(question, now.answer)[:24]}")
+    if active and (line := tuning.results.lines.get(question.name)) is not None:
+        heading += toned(f"  yes from {line:g}", "accent")
     if now.kind != "current":
         heading += toned(f"  {'not asked' if now.kind == 'unasked' else now.kind}", "warn")
     if now.revision:
         heading += toned(f"  from rev {now.revision}", "warn")
     if now.right is not None:
-        heading += toned("  ✓ right" if now.right else "  ✗ wrong", now.tone)
+        verdict = "  ✓ right" if now.right else "  ✗ wrong"
+        heading += toned(verdict if active else verdict[:3], now.tone)
     label = tuning.labels.of(state, question.name)
     return heading + toned(
         f"  label {option_name(question, label)}" if label else "  no label", "muted"

@@ -10,7 +10,7 @@ from ...core.tuning import Tuning
 from ..notices import overall_score
 from ..session import Session
 from ..tones import Tone, toned
-from ..words import agreement, bar, one_line
+from ..words import bar, one_line, pooled_agreement
 
 _DOT = toned(" · ", "muted")
 
@@ -26,7 +26,8 @@ def title(session: Session) -> Content:
     if tuning.backend.fake:
         parts.append(toned("fake, so not measured", "warn"))
     elif total.right + total.wrong:
-        parts.append(toned(agreement(total.right, total.right + total.wrong), style="bold"))
+        questions = len(tuning.card.questions)
+        parts.append(toned(pooled_agreement(total, questions), style="bold"))
     if tuning.baseline and total.right + total.wrong:
         parts.append(
             Content(f"against rev {tuning.baseline.number}: ")
@@ -98,7 +99,7 @@ def _progress(what: str, done: int, total: int, unit: str) -> Content:
 
 def _to_do(session: Session, tuning: Tuning) -> Content | None:
     total = tuning.results.total
-    if not tuning.results.states and not tuning.found.unread:
+    if not tuning.results.states and not tuning.found.unreadable:
         place = shown_path(session.states_place)
         return toned(f"No states yet. Paste one with ctrl+n, or add some to {place}.", "accent")
     if tuning.unconfigured:
@@ -122,7 +123,7 @@ def _advice(session: Session, tuning: Tuning) -> Content | None:
 
 
 def problems(session: Session, tuning: Tuning) -> Content | None:
-    unread = len(tuning.found.unread)
+    unread = len(tuning.found.unreadable)
     warnings = len(tuning.found.warnings) + len(tuning.labels.warnings)
     stale = len(tuning.labels.stale)
     parts = [f"{count(unread, 'state')} left out"] if unread else []

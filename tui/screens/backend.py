@@ -56,4 +56,4 @@ class BackendDialog(Dialog[Choice]):
     def on_input_submitted(self) -> None:
         name, yes = _ROWS[self._list.highlighted or 0]
         model, url = self._model.value.strip() or None, self._url.value.strip() or None
-        self.dismiss(replace(self._choice, name=name, model=model, base_url=url, fake_yes=yes))
+        self.answer(replace(self._choice, name=name, model=model, base_url=url, fake_yes=yes))

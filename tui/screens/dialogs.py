@@ -34,18 +34,22 @@ class Dialog(ModalScreen[T | None]):
         """Whether quitting now would lose something typed."""
         return False
 
+    def answer(self, result: T | None) -> None:
+        """Only once: a second key from the same burst would close the screen beneath."""
+        if self.is_active:
+            self.dismiss(result)
+
     def withdraw(self) -> None:
         """Close now or, if another dialog is on top, as soon as that one has."""
         self._withdrawn = True
-        if self.is_active:
-            self.dismiss(None)
+        self.answer(None)
 
     def on_screen_resume(self) -> None:
-        if self._withdrawn and self.is_active:
-            self.dismiss(None)
+        if self._withdrawn:
+            self.answer(None)
 
     def action_close(self) -> None:
-        self.dismiss(None)
+        self.answer(None)
 
 
 class Confirm(Dialog[str]):
@@ -73,18 +77,20 @@ class Confirm(Dialog[str]):
                     yield Button(label, name=answer, compact=True)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
-        self.dismiss(event.button.name)
+        self.answer(event.button.name)
 
     def on_key(self, event: events.Key) -> None:
         for answer in self._answers if self._letters else ():
             if event.key == answer[0].lower():
                 event.stop()
-                self.dismiss(answer)
+                self.answer(answer)
 
 
 class Prompt(Dialog[str]):
-    def __init__(self, title: str, hint: str, value: str = "") -> None:
+    def __init__(self, title: str, hint: str, value: str = "", *, offered: bool = False) -> None:
+        """An `offered` value is replaced by typing; any other is there to be edited."""
         super().__init__(title, "enter accepts")
+        self._offered = offered
         self._hint = hint
         self._value = printable(value)
 
@@ -95,11 +101,11 @@ class Prompt(Dialog[str]):
     def compose(self) -> ComposeResult:
         with self.box:
             yield Static(toned(self._hint, "muted"))
-            yield Input(self._value, compact=True, select_on_focus=False)
+            yield Input(self._value, compact=True, select_on_focus=self._offered)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
-        self.dismiss(event.value.strip())
+        self.answer(event.value.strip())
 
 
 class Pick(Dialog[T], Generic[T]):
@@ -134,7 +140,7 @@ class Pick(Dialog[T], Generic[T]):
         self._list.action_select()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self._choices[self._names[event.option_index]])
+        self.answer(self._choices[self._names[event.option_index]])
 
     def action_step(self, step: int) -> None:
         (self._list.action_cursor_down if step > 0 else self._list.action_cursor_up)()

@@ -16,7 +16,7 @@ from ...core.results import Outcome, Results
 from ...core.tuning import Tuning
 from ..reports import sentences
 from ..tones import Tone, lines, toned
-from ..words import agreement
+from ..words import pooled_agreement
 from .dialogs import Dialog
 
 _SPARKS = "▁▂▃▄▅▆▇█"
@@ -67,7 +67,7 @@ class HistoryDialog(Dialog[Wish]):
         self.on_option_list_option_highlighted()
 
     def action_wish(self, action: str) -> None:
-        self.dismiss(Wish(action, self._selected))
+        self.answer(Wish(action, self._selected))
 
     @property
     def _selected(self) -> Revision:
@@ -124,7 +124,7 @@ class HistoryDialog(Dialog[Wish]):
         row = toned(f"rev {revision.number:<3} ") + toned(f"{when}  ", "muted")
         total = self._totals.get(revision.number)
         if total and total.right + total.wrong:
-            row += toned(agreement(total.right, total.right + total.wrong).ljust(27))
+            row += toned(pooled_agreement(total, len(self._tuning.card.questions)).ljust(26) + " ")
             row += toned(f"{total.fixed} fixed, {total.broken} broken" if total.changed else "")
         elif total:
             row += toned("no labelled answers on this backend", "muted")

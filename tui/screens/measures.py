@@ -55,7 +55,7 @@ class MeasuresDialog(Dialog[tuple[str, str]]):
         self.run_worker(self._show_usage())
 
     def on_data_table_cell_selected(self, event: DataTable.CellSelected) -> None:
-        self.dismiss((self._values[event.coordinate.row], self._values[event.coordinate.column]))
+        self.answer((self._values[event.coordinate.row], self._values[event.coordinate.column]))
 
     def _matrix(self) -> DataTable[Text]:
         (corner, *titles), *rows = self._rows

@@ -61,6 +61,10 @@ class StateDialog(Dialog[bool]):
             if not self._editing:
                 yield Horizontal(Label("Name"), self._state_name, classes="field")
 
+    def on_mount(self) -> None:
+        if not self._editing:  # a paste takes the place of a draft, and ctrl+z brings that back
+            self._area.select_all()
+
     def action_try(self) -> None:
         if self.text.strip():
             self._answer.update(toned("Asking…", "muted"))
@@ -74,7 +78,7 @@ class StateDialog(Dialog[bool]):
         except CardtuneError as error:
             self._answer.update(toned(f"✗ {error}", "bad"))
         else:
-            self.dismiss(True)
+            self.answer(True)
 
     def on_input_submitted(self) -> None:
         self.action_keep()

@@ -88,10 +88,10 @@ class ThresholdDialog(Dialog[float]):
 
     def action_goal(self) -> None:
         hint = "f1 for the best F1, or a floor such as precision=0.9 or recall=0.95"
-        self.app.push_screen(Prompt("Suggest a line", hint), self._suggest)
+        self.app.push_screen(Prompt("Suggest a line", hint, "f1", offered=True), self._suggest)
 
     def action_use(self) -> None:
-        self.dismiss(self._line / 100)
+        self.answer(self._line / 100)
 
     def _suggest(self, typed: str | None) -> None:
         if typed is None:

@@ -33,6 +33,7 @@ _WARNINGS = {
     "relative-level": "Describe it so that it stands alone",
     "degree-noul": "Use a score, or ask whether one stated line is crossed",
     "inverted-noul": "Swap the two, so that a high answer means yes",
+    "cut-by-comment": "Put quotes round the text",
     "double-negative": "Say it directly",
     "arithmetic": "Work it out in code, and put the result in the state",
     "date-arithmetic": "Work it out in code, and put the result in the state",

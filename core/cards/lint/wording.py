@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ...text import line_at
 from ..model import Card, Passage, Question
 from .findings import Finding
 from .places import phrase_line
@@ -62,6 +63,7 @@ _NEIGHBOUR = re.compile(
     r"|between levels? \d)"
     r"|^(?:as above|ditto|even (?:more|less|worse|better))\b"
 )
+_HASH = re.compile(r"[ \t]{1,99}(#(?!lint:)[^\s#]{1,20})")  # `# a note` is meant as one
 _QUOTED = re.compile(r'["“][^"“”]{1,200}["”]')
 
 
@@ -72,6 +74,9 @@ def wording_findings(card: Card) -> Iterator[Finding]:
         # What a card quotes is an example of a state's words, not a request.
         text = _QUOTED.sub('""', " ".join(passage.text.lower().split()))
         question = questions.get(passage.question)
+        if cut := _HASH.match(card.text, passage.end):
+            fault = f'YAML reads "{cut[1]}" as a comment, so the text is cut there'
+            yield Finding.of("cut-by-comment", line_at(card.text, passage.end), fault)
         for code, found, fault in _searches(card, passage, question, text, by_name):
             if found:
                 phrase = found[0].strip(", ")

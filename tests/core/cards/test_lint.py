@@ -63,6 +63,12 @@ def card(*questions, top="---\n", body=BODY, situation="A shop.", name="a.judgme
     return parse_card(text, Path(name), Situation(situation))
 
 
+def commented(tail):
+    sound = card(noul("MARK"))
+    text = re.sub(r"""["']?MARK["']?""", f"Is it late{tail}", sound.text)
+    return parse_card(text, sound.path, sound.situation)
+
+
 def oumi(old="", new=""):
     return parse_card(OUMI.replace(old, new), Path("a.yaml"))
 
@@ -136,6 +142,7 @@ CARD_CASES = [
     ("degree-noul", card(noul("How late is it?")), card(noul("Does it say how late it is?"))),
     ("inverted-noul", card(noul(true="No, on time.")), card(noul(true=f"No van came. {LATE}"))),
     ("double-negative", card(noul("Is it not unlikely?")), card(noul("Is it not under way?"))),
+    ("cut-by-comment", commented(" #12."), commented(" # a note")),
     ("double-negative", oumi("polite", "not impolite"), oumi("polite", "impolite")),
     ("arithmetic", card(noul("Is it over $50?")), card(noul('Does it say "over $50"?'))),
     ("arithmetic", card(noul("At least three vans?")), card(noul("Is at least one van late?"))),

@@ -58,7 +58,7 @@ def test_a_shipped_config_loads_previews_and_runs(path, server):
 def test_our_samples_suit_oumi_too_and_label_every_question(name):
     card = load_card(ROOT / "sample_cards" / f"{name}.yaml")
     found = read_states(find_states(card.path), Columns(data=card.fields))
-    assert not (card.departures or found.unread) and len(found.states) >= 20
+    assert not (card.departures or found.unreadable) and len(found.states) >= 20
     for state in found.states:
         assert (tuple(state.content), len(state.labels)) == (card.fields, len(card.questions))
 

@@ -235,8 +235,8 @@ def test_an_unusable_recording_is_refused_by_name(data, cause):
 )
 def test_a_bad_row_is_named_and_hides_no_other(change, cause):
     found = read_states(write("r.jsonl", [RESULT | change, RESULT]), Columns())
-    assert (len(found.states), found.unread[0].line) == (1, 1)
-    assert cause in found.unread[0].cause
+    assert (len(found.states), found.unreadable[0].line) == (1, 1)
+    assert cause in found.unreadable[0].cause
 
 
 @pytest.mark.parametrize(

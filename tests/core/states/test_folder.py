@@ -39,7 +39,7 @@ def test_hidden_backup_binary_and_blank_files_are_not_states():
     names += ["desktop.ini", "__MACOSX/a", "a.labels.yaml", "a.judgment.card", "a.txt"]
     others = {"a.png": b"\x89PNG\0\0", "a.pdf": b"%PDF-1.7\n\xe2", "empty": "", "blank": " \n"}
     found = read(dict.fromkeys(names, "Text") | others)
-    assert ([state.id for state in found.states], found.unread) == (["a.txt"], [])
+    assert ([state.id for state in found.states], found.unreadable) == (["a.txt"], [])
 
 
 def test_a_pipe_a_broken_link_and_a_loop_are_passed_over():
@@ -61,7 +61,7 @@ def test_a_pipe_a_broken_link_and_a_loop_are_passed_over():
 )
 def test_one_bad_file_is_named_and_does_not_hide_the_rest(content, words):
     found = read({"a.txt": content, "b.txt": "Text"})
-    [error] = found.unread
+    [error] = found.unreadable
     assert [state.id for state in found.states] == ["b.txt"]
     assert (error.path, words in error.cause) == (Path("s/a.txt"), True)
 

@@ -13,7 +13,7 @@ TEXT = ' Café, "now";\nplease'
 
 def states(place, columns):
     found = read_states(place, columns)
-    assert found.unread == []
+    assert found.unreadable == []
     return [(state.id, state.content, state.labels) for state in found.states]
 
 

@@ -69,7 +69,7 @@ def test_every_way_of_saving_a_table_gives_the_same_states(name):
     for saved in (text, text.rstrip("\n"), "\ufeff" + text.replace("\n", "\r\n")):
         found = read(name, saved)
         assert [(s.id, s.content, s.labels) for s in found.states] == CLEAN
-        assert found.unread == found.warnings == []
+        assert found.unreadable == found.warnings == []
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_every_way_of_saving_a_table_gives_the_same_states(name):
 )
 def test_a_state_is_what_its_row_says(name, text, expected):
     found = read(name, text)
-    assert (contents(found), found.unread) == (expected, [])
+    assert (contents(found), found.unreadable) == (expected, [])
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_one_bad_row_is_named_and_does_not_hide_the_rest(name, row, words):
         "a.json": f'[\n "a",\n {row},\n {{"state": "b"}},\n "c"\n]',
     }[name]
     found = read(name, text)
-    [error] = found.unread
+    [error] = found.unreadable
     assert contents(found) == ["a", "b", "c"]
     assert str(error).startswith(f"{name}:3: ")
     assert words in error.message
@@ -177,7 +177,7 @@ def test_one_bad_row_is_named_and_does_not_hide_the_rest(name, row, words):
     ("text", "line"), [("text\na, b\nc, d\n", 2), ('"from" ,"text"\na,b\nc,d\n', 1)]
 )
 def test_a_row_is_never_taken_for_the_header_in_silence(text, line):
-    assert read("a.csv", text).unread[0].line == line
+    assert read("a.csv", text).unreadable[0].line == line
 
 
 @pytest.mark.parametrize(
@@ -210,7 +210,7 @@ def test_a_state_may_be_four_mebibytes_and_no_more(name, shape):
     largest = "é" * (limits.STATE_BYTES // 2)
     found = read(name, shape.format(largest + "x", largest))
     assert [len(content) for content in contents(found)] == [len(largest)]
-    assert "limit of 4 MiB" in found.unread[0].message
+    assert "limit of 4 MiB" in found.unreadable[0].message
 
 
 @pytest.mark.parametrize(
@@ -227,7 +227,7 @@ def test_a_state_may_be_four_mebibytes_and_no_more(name, shape):
 def test_too_many_states_are_refused_in_any_form(monkeypatch, name, table):
     monkeypatch.setattr(limits, "STATES", 10)
     found = read(name, table(10))
-    assert len(found.states) + len(found.unread) == 10
+    assert len(found.states) + len(found.unreadable) == 10
     with pytest.raises(InputError, match="over 10 states"):
         read(name, table(11))
 
@@ -243,7 +243,7 @@ def test_whatever_a_spreadsheet_writes_is_read_back():
         rows = [[rng.choice(["state", "text"]), "id"], *([t, n] for n, t in enumerate(texts))]
         options = {"delimiter": rng.choice(",;\t"), "lineterminator": rng.choice(["\n", "\r\n"])}
         found = read("a.csv", sheet(rows, **options))
-        assert ([state.text for state in found.states], found.unread) == (texts, [])
+        assert ([state.text for state in found.states], found.unreadable) == (texts, [])
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.json"])

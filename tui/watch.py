@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..core.states.folder import is_state_name
 
-_QUIET_MS = 15  # an editor's save is several events; wait this long for the last
+_QUIET_MS = 10  # an editor's save is several events; wait this long for the last
 
 
 @dataclass(frozen=True)

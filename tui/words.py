@@ -27,7 +27,7 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, width: int = 300) -> str:
-    return printable(" ".join(re.split(r"[ \t\r\n]+", text[: width * 4].strip()))[:width])
+    return printable(" ".join(text[: width * 4].split())[:width])
 
 
 def picture(character: str) -> str:

@@ -72,10 +72,16 @@ def workbench_rows(folder, server):
         ]
         time.sleep(2)  # the states are linted once they are listed
         found += _key_rows(terminal)
-        found.append(_typing_row(terminal, server))
+        terminal.press("F2", "X", "C-s")
+        terminal.wait_for("A large run")
+        terminal.press("Tab", "Enter")
+        found += _typing_rows(terminal, "over HTTP")
         status = Path(f"/proc/{terminal.pid}/status").read_text()
         peak = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1024
-        return [*found, Row("Workbench memory, 100,000 states", peak, 400, unit="MiB")]
+        found.append(Row("Workbench memory, 100,000 states", peak, 400, unit="MiB"))
+        terminal.start(CARDTUNE, f"{STATES}.judgment.card", "--backend", "fake")
+        terminal.wait_for("always yes")
+        return found + _typing_rows(terminal, "from the fake")
 
 
 def _key_rows(terminal):
@@ -122,19 +128,28 @@ def _key_rows(terminal):
     return found
 
 
-def _typing_row(terminal, server):
+def _typing_rows(terminal, source):
     """Each key's echo while a replay of every state runs as fast as it can."""
-    terminal.press("F2", "X", "C-s")
-    terminal.wait_for("A large run")
-    terminal.press("Tab", "Enter")
-    terminal.wait_for(lambda screen: re.search(r"Judging.* [\d,]{3,}/", screen))
-    server.take()
-    began, echoes = time.perf_counter(), []
-    for count in range(1, 41):
-        key = "Q" if count % 2 else "BSpace"
+
+    def judged(screen):
+        found = re.search(r"Judging.* ([\d,]+)/", screen)
+        return int(found[1].replace(",", "")) if found else 0
+
+    terminal.wait_for(lambda screen: judged(screen) > 100)
+    began, before, echoes = time.perf_counter(), judged(terminal.screen()), []
+    for key in ["Q", "BSpace"] * 20:
         since = terminal.press(key)
-        echoes.append(terminal.wait_for(lambda s, key=key: ("XQ" in s) == (key == "Q"), since))
+        echoes.append(
+            terminal.wait_for(lambda s, key=key: ("Q\n" in _editor(s)) == (key == "Q"), since)
+        )
         time.sleep(0.1)
-    rate = server.calls() / (time.perf_counter() - began)
-    note = f"95th percentile, at {rate:,.0f} answers a second"
-    return Row("Echo of a key during a run", 1000 * sorted(echoes)[37], 100, unit="ms", note=note)
+    rate = (judged(terminal.screen()) - before) / (time.perf_counter() - began)
+    echo = 1000 * sorted(echoes)[37]
+    return [
+        Row(f"Echo of a key, answers {source}", echo, 100, unit="ms", note="95th percentile"),
+        Row(f"Answers {source} meanwhile", rate, 500, "wanted", unit="/s", at_least=True),
+    ]
+
+
+def _editor(screen):
+    return "".join(line[:60].rstrip() + "\n" for line in screen.splitlines()[2:12])

@@ -18,14 +18,14 @@ from ...core.gates import Gates
 from ...core.history import History
 from ...core.measure.thresholds import parse_goal
 from ...core.setup import Setup
-from ...core.states import StateSet, no_states
+from ...core.states import StateSet
 from ...core.store import Store
 from ...core.tuning import Tuning, load_tuning
 from ..notices import ignored_parts, input_warnings, model_warnings, thin_warning
 from ..reports.export import export, export_format
 from ..reports.summary import Report, summary
 from .check_gaps import Gap, gaps_in, gate_failure, warn_of
-from .dry_run import dry_run
+from .inputs import preview, read_states
 from .options import add_tuning_options, between, new_parser, setup_of
 from .terminal import Exit, run_jobs, warn, warn_each
 
@@ -204,28 +204,6 @@ def _replay(
         tuning.results.update(tuning.results.states)
     tuning.finish()
     return calls, halt
-
-
-def preview(path: Path, setup: Setup) -> int:
-    card = load_card(path)
-    found = read_states(card, setup)
-    states = [state for state in found.states if not setup.holds_out(state)]
-    dry_run(card, preview_backend(card, setup.choice), states)
-    return Exit.BAD_INPUT if found.unreadable else Exit.DONE
-
-
-def read_states(card: Card, setup: Setup) -> StateSet:
-    """The card's states, with each row that cannot be read named on stderr."""
-    path = setup.states_path(card.path)
-    if path is None:
-        raise no_states(card.path)
-    found = setup.read_states(card)
-    warn_each(found.unreadable, "Error: ")
-    if found.unreadable and not found.states:
-        raise InputError("none of the states can be read", "Mend those above", path)
-    if not found.states:
-        raise InputError("there are no states here", "Add some, or pass other --states", path)
-    return found
 
 
 def _warn_of_inputs(tuning: Tuning) -> None:

@@ -21,7 +21,7 @@ from ...core.text import suggest
 from ...core.tuning import load_tuning
 from ..reports import probes
 from ..words import price, printable
-from .check import read_states
+from .inputs import read_states
 from .options import (
     add_backend_options,
     add_state_options,

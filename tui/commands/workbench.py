@@ -47,7 +47,7 @@ def main(arguments: list[str]) -> int:
             remedy = f"For a command: {suggest(str(path), COMMANDS).lower()}"
         raise InputError("there is no such card or folder", remedy, path)
     if options.dry_run:
-        from .check import preview
+        from .inputs import preview
 
         return preview(path, setup_of(options))
     return open_workbench(path, setup_of(options))
@@ -58,6 +58,7 @@ def open_workbench(path: Path, setup: Setup) -> int:
         raise InputError("the workbench needs a terminal", "In a script, use `cardtune check`")
     from ..app import Workbench
 
+    sys.setswitchinterval(0.001)  # so that a thread that is loading states cannot starve the screen
     app = Workbench(path, setup, Store.open())
     app.run()
     return app.return_code or 0

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...core.backends import Choice, preview_backend
 from ...core.cards import find_cards, load_card
-from ...core.errors import CardError, InputError
+from ...core.errors import CardError, InputError, StoreError
 from ...core.starter import new_card
 from ...core.states import Columns
 from ..screens.dialogs import Confirm, Dialog, Pick, Prompt
@@ -60,6 +60,7 @@ async def open_card(app: "Workbench", path: Path) -> None:
     session = Session(path, setup, app.store, app.runner)
     app.show_session(session)
     app.begin(saving.recover_draft)
+    await app.screen.wait_for_refresh()  # the card shows first: loading would slow its drawing
     await runs.reload(app, states_changed=True)
     if session.tuning and session.tuning.unconfigured:
         await backends.switch(app)
@@ -98,5 +99,6 @@ async def may_leave(app: "Workbench") -> bool:
             app.card.take(app.session.saved)
         elif answer != "Save" or not await saving.write(app):
             return False
-    saving.keep_draft(app)
+    with suppress(StoreError):  # a full disk must not keep anyone from leaving
+        saving.keep_draft(app)
     return True

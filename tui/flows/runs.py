@@ -32,8 +32,9 @@ async def reload(app: "Workbench", *, states_changed: bool = False, asked: bool 
         return
     runner.armed |= asked or (before is not None and before.card != tuning.card)
     if new_asks or new_states or asked:
-        app.begin(_replay, bidden=asked or new_asks)
+        await _replay(app, bidden=asked or new_asks)
     if new_asks or new_states or (before and tuning.labels.file is not before.labels.file):
+        # After the run, or while the user reads: these must not hold up the first answer.
         await asyncio.to_thread(tuning.backend.warm)
         await session.lint_states()
         app.show_card()

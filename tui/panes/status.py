@@ -51,6 +51,8 @@ def title(session: Session) -> Content:
 def changes(tuning: Tuning) -> Content | None:
     """The fixed and the broken, by name."""
     total = tuning.results.total
+    if not total.changed:
+        return None
     kinds: list[tuple[str, int, Tone]] = [
         ("broken", total.broken, "bad"),
         ("fixed", total.fixed, "good"),

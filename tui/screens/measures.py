@@ -51,8 +51,8 @@ class MeasuresDialog(Dialog[tuple[str, str]]):
                 yield Static(lines(title, toned(plot[0], "muted"), *map(toned, plot[1:])))
             yield self._usage
 
-    async def on_mount(self) -> None:
-        self.run_worker(self._show_usage())
+    def on_mount(self) -> None:
+        self.call_after_refresh(lambda: self.run_worker(self._show_usage()))  # it can be slow
 
     def on_data_table_cell_selected(self, event: DataTable.CellSelected) -> None:
         self.answer((self._values[event.coordinate.row], self._values[event.coordinate.column]))

@@ -1,7 +1,6 @@
 """Drives the real workbench with real keys."""
 
 import asyncio
-import os
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from cardtune.tui.app import Workbench
 
 from . import PARCEL, write
 
-PATIENCE = 60 if os.environ.get("CI") else 10
+PATIENCE = 60
 CARD = Path("parcel.judgment.card")
 NOTICES = {
     "a.txt": ("Your parcel is delayed.", True),

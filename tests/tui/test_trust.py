@@ -213,6 +213,12 @@ async def test_the_deciding_sentence_of_a_state_and_a_fragile_choice_are_found(s
         await b.sees(
             "+0.70  It is broken and I want a refund.  (without it: unsure)", "+0.00  Hello"
         )
+        strips = b.app.screen._compositor.render_strips()
+        line = next(
+            strip for strip in strips if "there. It is" in strip.text and "│ Hello" in strip.text
+        )
+        shades = {s.text.strip()[:5]: s.style.bgcolor for s in line if s.style}
+        assert shades["It is"] != shades["Hello"] == shades["Goodb"]
         await b.press("escape", "w")
         await b.pick("is a choice")
         await b.sees("A probe")

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 async def switch(app: "Workbench") -> None:
     choice, tuning = app.session.setup.choice, app.session.tuning
-    current = tuning.backend.name if tuning and not tuning.unconfigured else choice.name
+    settled = tuning and (tuning.card.engine or not tuning.unconfigured)
+    current = tuning.backend.name if tuning and settled else choice.name
     if chosen := await app.ask(BackendDialog(choice, current), "backend"):
         await _use(app, replace(app.session.setup, choice=chosen), chosen)
 

@@ -20,6 +20,8 @@ from . import runs
 if TYPE_CHECKING:
     from ..app import Workbench
 
+_NO_ONE = "No one sentence decides it: the answer holds without any of them.\n"
+
 
 async def choose(app: "Workbench") -> None:
     flows = {
@@ -52,7 +54,8 @@ async def of_state(app: "Workbench") -> None:
     ranked = sorted(shaded, key=lambda each: -abs(each.weight or 0))
     listing = (toned(probes.piece_line(probe, each)) for each in ranked)
     heading = toned(f"\n{probes.state_heading(probe)}", "key", "bold")
-    app.push_screen(Page("What decided it?", lines(_shading(shaded), heading, *listing)))
+    shared = None if any(each.weight for each in shaded) else toned(_NO_ONE, "accent")
+    app.push_screen(Page("What decided it?", lines(shared, _shading(shaded), heading, *listing)))
 
 
 async def of_order(app: "Workbench") -> None:

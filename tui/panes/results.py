@@ -70,7 +70,8 @@ class ResultsPane(Vertical):
 
     def name_changes(self) -> None:
         tuning = self._session.tuning if self._session else None
-        self._changes = status.changes(tuning) if tuning else None
+        most = 4 if self.size.width >= 100 else 2  # names, so that they fit in two lines
+        self._changes = status.changes(tuning, most) if tuning else None
 
     def _fit_columns(self, session: Session) -> None:
         if (tuning := session.tuning) and (question := self.question):

@@ -48,7 +48,7 @@ def title(session: Session) -> Content:
     return _DOT.join(parts)
 
 
-def changes(tuning: Tuning) -> Content | None:
+def changes(tuning: Tuning, most: int) -> Content | None:
     """The fixed and the broken, by name."""
     total = tuning.results.total
     if not total.changed:
@@ -59,7 +59,7 @@ def changes(tuning: Tuning) -> Content | None:
     ]
     named = [
         toned(f"{kind} ", tone, "bold")
-        + toned(listed((one_line(state.id, 40) for state in tuning.results.having(kind)), 4))
+        + toned(listed((one_line(state.id, 40) for state in tuning.results.having(kind)), most))
         for kind, number, tone in kinds
         if number
     ]

@@ -213,7 +213,7 @@ async def test_the_deciding_sentence_of_a_state_and_a_fragile_choice_are_found(s
         await b.sees(
             "+0.70  It is broken and I want a refund.  (without it: unsure)", "+0.00  Hello"
         )
-        strips = b.app.screen._compositor.render_strips()
+        strips = b.app.screen._compositor.render_strips()[::-1]  # the dialog is below the pane
         line = next(
             strip for strip in strips if "there. It is" in strip.text and "│ Hello" in strip.text
         )

@@ -185,6 +185,8 @@ class Workbench(App[None], inherit_bindings=False):
     # Keeping the panes up to date.
 
     def show_session(self, session: Session) -> None:
+        if self.opened:
+            self.opened.closed = True
         self.runner.stop(disarm=True)
         self.runner.halt = None
         self.opened = self.header.session = session

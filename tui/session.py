@@ -42,6 +42,8 @@ class Session:
         self.state_findings: list[Finding] = []
         """What lint makes of the states, which is too slow to do as the card is typed."""
         self.undo: list[Callable[[], State | None]] = []
+        self.closed = False
+        """Its calls may still be landing, but they are now the next session's to count."""
         self._loading = asyncio.Lock()
         self._states_changed = True
 
@@ -102,7 +104,7 @@ class Session:
         """As `Runner.run`, and then the results are brought up to date."""
         finished = await self.runner.run(work)
         async with self._loading:
-            if tuning := self.tuning:
+            if (tuning := self.tuning) and not self.closed:
                 tuning.results.update(self.runner.take_judged())
                 tuning.finish()
                 self.warnings = await asyncio.to_thread(model_warnings, tuning)

@@ -302,6 +302,19 @@ async def test_a_save_during_a_side_run_or_after_reopening_asks_each_state_once(
     assert len(server.received) == 4
 
 
+async def test_answers_that_land_after_reopening_are_counted_by_the_new_session(server):
+    server.open.clear()
+    async with bench(server) as b:
+        await b.press("ctrl+s")
+        await b.until(lambda: len(server.received) == 4)
+        session = b.app.session
+        await b.press("ctrl+o")
+        await b.pick("parcel")
+        await b.until(lambda: b.app.session is not session and b.app.session.tuning)
+        server.open.set()
+        await b.sees("3/4 right")
+
+
 async def test_a_replay_that_waits_for_an_older_one_can_be_cancelled(server):
     server.open.clear()
     async with bench(server, choice=Choice("typesafe", server.url, concurrency=1)) as b:

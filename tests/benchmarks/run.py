@@ -1,8 +1,10 @@
 """Print the benchmarks as a Markdown table. Exit 1 if one could not be run; a miss is a result."""
 
 import argparse
+import compileall
 import sys
 import traceback
+from pathlib import Path
 
 from checking import check, kept, limited
 from improving import improve
@@ -45,6 +47,8 @@ def main():
     names = parser.parse_args().names or list(BENCHMARKS)
     if unknown := [name for name in names if name not in BENCHMARKS]:
         parser.error(f"there is no {unknown[0]}: choose from {', '.join(BENCHMARKS)}")
+    for folder in ("core", "tui"):  # as pip has done for each peer
+        compileall.compile_dir(Path(__file__).parents[2] / folder, quiet=1)
     show(HEADINGS)
     show(["---"] * len(HEADINGS))
     failed = False

@@ -1,8 +1,12 @@
 """From an empty folder to a card with results, by what the screen says."""
 
+import inspect
 from pathlib import Path
 
+import pytest
+
 from cardtune.core.backends import BackendSpec
+from cardtune.tui.workbench.actions import ACTIONS
 from support import PARCEL, write
 from support.bench import CARD, bench, parcel_files
 
@@ -45,3 +49,8 @@ async def test_with_no_backend_the_line_says_how_to_choose_one():
         await b.sees("Add a backend")
         await b.press("escape")
         await b.sees("Nothing can be sent", "ctrl+t chooses a backend")
+
+
+@pytest.mark.parametrize("name", ACTIONS)
+def test_each_action_names_a_flow_that_needs_only_the_workbench(name):
+    inspect.signature(ACTIONS[name].flow).bind("ui")

@@ -87,3 +87,14 @@ async def test_history_the_matrix_and_the_threshold_can_be_read_in_both_themes(s
             await b.command("Switch between light")
         await b.press("t")
         assert_as_recorded("threshold-80x24", [b.screen])
+
+
+async def test_the_tabs_and_the_footer_can_be_clicked(server):
+    parcel_files()
+    async with bench(server, size=(80, 24)) as b:
+        await b.click("Request")
+        await b.sees('"model"')
+        assert b.style_of("Request").underline
+        assert not b.style_of("Answer").underline
+        await b.click("Commands")
+        await b.sees("Type to narrow")

@@ -11,7 +11,7 @@ from textual import events
 from textual.widgets import Static
 
 from cardtune.tui.workbench import session, type_ahead
-from cardtune.tui.workbench.actions import ACTIONS, Action
+from cardtune.tui.workbench.flows import notices
 from cardtune.tui.workbench.screens.dialogs import Prompt
 from support import TICKET, write
 from support.bench import bench, parcel_files
@@ -69,7 +69,7 @@ async def test_keys_wait_for_a_flow_that_works_before_and_between_its_dialogs(se
             await asyncio.to_thread(os.listdir)
             answers.append(await ui.ask(Prompt("Say", "")))
 
-    monkeypatch.setitem(ACTIONS, "lint", Action("Lint", flow, "f7"))
+    monkeypatch.setattr(notices, "show_lint", flow)
     async with bench(server) as b:
         await b.press("f7", *"one", "enter", *"two", "enter")
         assert (answers, b.app.card.unsaved) == (["one", "two"], False)
@@ -79,7 +79,7 @@ async def test_a_flow_that_never_ends_does_not_keep_the_keys(server, monkeypatch
     async def flow(ui):
         await asyncio.Event().wait()
 
-    monkeypatch.setitem(ACTIONS, "lint", Action("Lint", flow, "f7"))
+    monkeypatch.setattr(notices, "show_lint", flow)
     async with bench(server) as b:
         monkeypatch.setattr(type_ahead, "_MOST_LOOKS", 100)
         await b.press("f7", "Z")

@@ -1,41 +1,17 @@
 """Every action, once. Keys, the footer, the palette and the help are all made from this table."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import partial
+from importlib import import_module
 from typing import Literal, TypeAlias
 
 from textual.binding import Binding
+from textual.content import Content
 
-from .flows import (
-    backends,
-    cards,
-    compare,
-    conditions,
-    errors,
-    exports,
-    history,
-    holdout,
-    improve,
-    labelling,
-    labels,
-    listing,
-    measures,
-    notices,
-    probes,
-    rate,
-    runs,
-    saving,
-    sharing,
-    situation,
-    slices,
-    states,
-    themes,
-    wordings,
-)
-from .flows.ui import UI, Flow
-from .screens.dialogs import Pick
-from .screens.label_choices import LABEL_KEYS
+from .hints import pressing
+from .styled import toned
 
+Flow: TypeAlias = Callable[..., Awaitable[None] | None]
 Scope: TypeAlias = Literal["anywhere", "results"]
 
 
@@ -44,111 +20,101 @@ class Action:
     """Something that the user can do, by a key or from the palette."""
 
     title: str
-    flow: Flow
+    flow_name: str
+    """A module in `flows`, and a function in it."""
     key: str = ""
     scope: Scope = "anywhere"
     """A letter can only be a key where nothing is being typed."""
     footer: str = ""
 
     @property
+    def flow(self) -> Flow:
+        """Imported when it is first used, so that no flow or dialog delays the first frame."""
+        module, function = self.flow_name.split(".")
+        flow: Flow = getattr(import_module(f".flows.{module}", __package__), function)
+        return flow
+
+    @property
     def shown_key(self) -> str:
         return {"slash": "/", "escape": "esc", "left": "←", "right": "→"}.get(self.key, self.key)
 
 
-def _help(ui: UI) -> None:
-    from .screens.help import help_text
-
-    def keys(scope: Scope) -> list[tuple[str, str]]:
-        return [(a.shown_key, a.title) for a in ACTIONS.values() if a.key and a.scope == scope]
-
-    results_first = ui.results.has_focus_within
-    ui.show_page("Help", help_text(keys("anywhere"), keys("results"), results_first=results_first))
-
-
-async def _palette(ui: UI) -> None:
-    actions = {action.title: action for action in ACTIONS.values() if action.flow is not _palette}
-    keys = {title: action.shown_key for title, action in actions.items()}
-    if action := await ui.ask(Pick("Commands", actions, details=keys)):
-        ui.begin(action.flow)
-
-
 ACTIONS = {
-    "save": Action("Save and replay", saving.save, "ctrl+s", footer="Save and replay"),
-    "ask": Action("Replay what is missing, or ask again", runs.ask_again, "ctrl+r"),
-    "improve": Action("Improve the card", improve.improve, "f5", footer="Improve"),
-    "ask-all": Action("Ask every state again", runs.ask_all_again),
-    "back": Action("Cancel the run, or go back", listing.back, "escape"),
-    "open": Action("Open a card", cards.pick, "ctrl+o", footer="Open"),
-    "new-card": Action("New card", cards.new),
-    "table-card": Action("New card from a table", cards.from_table),
-    "demo": Action("Try the demo", cards.demo),
-    "editor": Action("Open the card in $EDITOR", saving.edit_outside, "ctrl+g"),
-    "situation": Action("Edit the situation", situation.edit, "f6"),
-    "new-state": Action("Paste a state, to try or keep", states.add, "ctrl+n"),
-    "open-states": Action("Open states…", states.open_table, "f10"),
-    "backend": Action("Switch backend or model", backends.switch, "ctrl+t"),
-    "fake": Action("Switch to the fake, or flip its yes and no", backends.flip_fake),
-    "second": Action("Add or change a second judge", backends.switch_second),
-    "no-second": Action("Drop the second judge", backends.drop_second),
-    "share": Action("Write the settings to cardtune.toml", sharing.write_all),
-    "holdout": Action("Set the holdout", holdout.choose),
-    "label-holdout": Action("Label the held-out states, with answers hidden", holdout.label),
-    "reveal": Action("Reveal the holdout's score", holdout.reveal),
-    "export": Action("Export the results", exports.to_file),
-    "lint": Action("List what lint says", notices.show_lint, "f7"),
-    "unhurt": Action("Remove a sentence that hurts", probes.remove_hurting, "f9"),
-    "search": Action("Search the states", lambda ui: ui.panes.search(), "ctrl+f"),
-    "copy": Action("Copy the state, request or reply in view", exports.to_clipboard, "ctrl+l"),
-    "card": Action("Go to the card", lambda ui: ui.panes.focus_card(), "f2"),
-    "replay": Action(
-        "Go to the replay; again for Request and Raw", lambda ui: ui.panes.focus_replay(), "f3"
-    ),
-    "results": Action("Go to the results", lambda ui: ui.panes.focus_results(), "f4"),
-    "zoom": Action("Zoom the pane in or out", lambda ui: ui.panes.zoom(), "f8"),
-    "theme": Action("Switch between light and dark", themes.flip),
-    "themes": Action("Choose a theme", themes.choose),
-    "help": Action("Help", _help, "f1", footer="Help"),
-    "palette": Action("Every action, by name", _palette, "ctrl+p", footer="Commands"),
-    "quit": Action("Quit", cards.leave, "ctrl+q", footer="Quit"),
-    "read": Action("Read and label on the whole screen", labelling.of_listed, "enter", "results"),
-    "accept": Action("Label: the answer is right", labels.accept, "space", "results"),
-    "label": Action("Label from a list", labels.choose, "l", "results"),
-    "unlabel": Action("Clear the label", labels.clear, "x", "results"),
-    "note": Action("Write a note on the state", labels.note, "c", "results"),
-    "undo": Action("Undo a label, note or removal", labels.undo, "u", "results"),
-    "stale": Action("Confirm or remap stale labels", labels.mend_stale, "r", "results"),
-    "previous": Action(
-        "Previous question", partial(listing.turn_question, step=-1), "left", "results"
-    ),
-    "next": Action("Next question", partial(listing.turn_question, step=1), "right", "results"),
-    "tab": Action("Show Answer, Request or Raw", lambda ui: ui.panes.next_tab(), "v", "results"),
-    "ask-state": Action("Ask this state again", runs.ask_state_again, "a", "results"),
-    "find": Action("Search", lambda ui: ui.panes.search(), "slash", "results"),
+    "save": Action("Save and replay", "saving.save", "ctrl+s", footer="Save and replay"),
+    "ask": Action("Replay what is missing, or ask again", "runs.ask_again", "ctrl+r"),
+    "improve": Action("Improve the card", "improve.improve", "f5", footer="Improve"),
+    "ask-all": Action("Ask every state again", "runs.ask_all_again"),
+    "back": Action("Cancel the run, or go back", "listing.back", "escape"),
+    "open": Action("Open a card", "cards.pick", "ctrl+o", footer="Open"),
+    "new-card": Action("New card", "cards.new"),
+    "table-card": Action("New card from a table", "cards.from_table"),
+    "demo": Action("Try the demo", "cards.demo"),
+    "editor": Action("Open the card in $EDITOR", "saving.edit_outside", "ctrl+g"),
+    "situation": Action("Edit the situation", "situation.edit", "f6"),
+    "new-state": Action("Paste a state, to try or keep", "states.add", "ctrl+n"),
+    "open-states": Action("Open states…", "states.open_table", "f10"),
+    "backend": Action("Switch backend or model", "backends.switch", "ctrl+t"),
+    "fake": Action("Switch to the fake, or flip its yes and no", "backends.flip_fake"),
+    "second": Action("Add or change a second judge", "backends.switch_second"),
+    "no-second": Action("Drop the second judge", "backends.drop_second"),
+    "share": Action("Write the settings to cardtune.toml", "sharing.write_all"),
+    "holdout": Action("Set the holdout", "holdout.choose"),
+    "label-holdout": Action("Label the held-out states, with answers hidden", "holdout.label"),
+    "reveal": Action("Reveal the holdout's score", "holdout.reveal"),
+    "export": Action("Export the results", "exports.to_file"),
+    "lint": Action("List what lint says", "notices.show_lint", "f7"),
+    "unhurt": Action("Remove a sentence that hurts", "probes.remove_hurting", "f9"),
+    "search": Action("Search the states", "moving.to_search", "ctrl+f"),
+    "copy": Action("Copy the state, request or reply in view", "exports.to_clipboard", "ctrl+l"),
+    "card": Action("Go to the card", "moving.to_card", "f2"),
+    "replay": Action("Go to the replay; again for Request and Raw", "moving.to_replay", "f3"),
+    "results": Action("Go to the results", "moving.to_results", "f4"),
+    "zoom": Action("Zoom the pane in or out", "moving.zoom", "f8"),
+    "theme": Action("Switch between light and dark", "themes.flip"),
+    "themes": Action("Choose a theme", "themes.choose"),
+    "help": Action("Help", "guides.show_help", "f1", footer="Help"),
+    "palette": Action("Every action, by name", "guides.palette", "ctrl+p", footer="Commands"),
+    "quit": Action("Quit", "cards.leave", "ctrl+q", footer="Quit"),
+    "read": Action("Read and label on the whole screen", "labelling.of_listed", "enter", "results"),
+    "accept": Action("Label: the answer is right", "labels.accept", "space", "results"),
+    "label": Action("Label from a list", "labels.choose", "l", "results"),
+    "unlabel": Action("Clear the label", "labels.clear", "x", "results"),
+    "note": Action("Write a note on the state", "labels.note", "c", "results"),
+    "undo": Action("Undo a label, note or removal", "labels.undo", "u", "results"),
+    "stale": Action("Confirm or remap stale labels", "labels.mend_stale", "r", "results"),
+    "previous": Action("Previous question", "listing.previous_question", "left", "results"),
+    "next": Action("Next question", "listing.next_question", "right", "results"),
+    "tab": Action("Show Answer, Request or Raw", "moving.next_tab", "v", "results"),
+    "ask-state": Action("Ask this state again", "runs.ask_state_again", "a", "results"),
+    "find": Action("Search", "moving.to_search", "slash", "results"),
     "filter": Action(
-        "Filter: wrong, changed, unlabelled, failed", listing.filter_rows, "f", "results"
+        "Filter: wrong, changed, unlabelled, failed", "listing.filter_rows", "f", "results"
     ),
-    "sort": Action("Sort", listing.sort_rows, "s", "results"),
+    "sort": Action("Sort", "listing.sort_rows", "s", "results"),
     "preview": Action(
-        "Choose the field that the table shows", listing.choose_preview, "P", "results"
+        "Choose the field that the table shows", "listing.choose_preview", "P", "results"
     ),
-    "label-next": Action("Label next: what teaches most", listing.label_next, "N", "results"),
-    "measures": Action("Measures and confusion matrix", measures.show, "m", "results"),
-    "history": Action("History: diff, pin, restore", history.browse, "h", "results"),
-    "threshold": Action("Threshold: where yes begins", measures.set_threshold, "t", "results"),
-    "errors": Action("Errors, grouped", errors.browse, "E", "results"),
-    "wordings": Action("Try wordings side by side", wordings.try_at_cursor, "W", "results"),
-    "why": Action("Why? Probe the card or the state", probes.choose, "w", "results"),
-    "slices": Action("Slices: where does it fail?", slices.browse, "b", "results"),
-    "rate": Action("The true rate of yes among the unlabelled", rate.show, "R", "results"),
-    "compare": Action("Compare with other judges and cards", compare.compare, "C", "results"),
-    "conditions": Action("Edit the conditions that decide a pass", conditions.edit, "d", "results"),
-    "command": Action("Copy the judge command", conditions.copy_command, "J", "results"),
-    "edit-state": Action("Edit the state", states.edit, "e", "results"),
-    "remove-state": Action("Remove the state", states.remove, "delete", "results"),
+    "label-next": Action("Label next: what teaches most", "listing.label_next", "N", "results"),
+    "measures": Action("Measures and confusion matrix", "measures.show", "m", "results"),
+    "history": Action("History: diff, pin, restore", "history.browse", "h", "results"),
+    "threshold": Action("Threshold: where yes begins", "measures.set_threshold", "t", "results"),
+    "errors": Action("Errors, grouped", "errors.browse", "E", "results"),
+    "wordings": Action("Try wordings side by side", "wordings.try_at_cursor", "W", "results"),
+    "why": Action("Why? Probe the card or the state", "probes.choose", "w", "results"),
+    "slices": Action("Slices: where does it fail?", "slices.browse", "b", "results"),
+    "rate": Action("The true rate of yes among the unlabelled", "rate.show", "R", "results"),
+    "compare": Action("Compare with other judges and cards", "compare.compare", "C", "results"),
+    "conditions": Action(
+        "Edit the conditions that decide a pass", "conditions.edit", "d", "results"
+    ),
+    "command": Action("Copy the judge command", "conditions.copy_command", "J", "results"),
+    "edit-state": Action("Edit the state", "states.edit", "e", "results"),
+    "remove-state": Action("Remove the state", "states.remove", "delete", "results"),
     "problems": Action(
-        "List problems with states and labels", notices.show_problems, "p", "results"
+        "List problems with states and labels", "notices.show_problems", "p", "results"
     ),
 }
+LABEL_KEYS = "0123456789yn"
 ANYWHERE_KEYS = {action.key for action in ACTIONS.values() if action.scope == "anywhere"}
 NEED_FEW_STATES = {
     *("card", "replay", "results", "zoom", "tab", "previous", "next", "back"),
@@ -164,8 +130,7 @@ def bindings() -> list[Binding]:
             Binding(
                 action.key,
                 f"do({name!r})",
-                action.footer or action.title,
-                show=bool(action.footer),
+                action.title,
                 priority=action.scope == "anywhere",
                 id=name,
             )
@@ -174,3 +139,14 @@ def bindings() -> list[Binding]:
         ),
         *(Binding(key, f"label({key!r})", show=False) for key in LABEL_KEYS),
     ]
+
+
+def footer(*, under_dialog: bool = False) -> Content:
+    """The keys that are always in view. Textual's footer would be rebuilt whenever focus moves."""
+
+    def hint(action: Action) -> Content:
+        key = toned(action.key.replace("ctrl+", "^"), "accent", "bold")
+        return pressing(action.key, key + toned(f" {action.footer}"))
+
+    working = [ACTIONS["quit"]] if under_dialog else ACTIONS.values()
+    return Content("  ").join(hint(action) for action in working if action.footer)

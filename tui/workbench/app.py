@@ -16,8 +16,8 @@ from textual.binding import Binding
 from textual.color import Color
 from textual.content import Content
 from textual.notifications import SeverityLevel
+from textual.reactive import Initialize, Reactive
 from textual.timer import Timer
-from textual.widgets import Footer
 from textual.worker import WorkType
 
 from ...core.base.errors import CardtuneError, InputError
@@ -26,14 +26,13 @@ from ...core.run.listener import Listener
 from ...core.run.scheduler import Scheduler
 from ...core.run.sheet import Judgment
 from ...core.states import State
-from ...core.store import EVERY_CARD, Store
+from ...core.store import Store
 from ...core.tuning.loaded import Tuning
 from ...core.tuning.settings import Settings
 from ..reports.escaping import printable
-from .actions import ACTIONS, ANYWHERE_KEYS, NEED_FEW_STATES, bindings
-from .flows import approvals, cards, conflicts, labels, runs, saving, themes
-from .flows.ui import Flow
-from .hints import hints
+from .actions import ACTIONS, ANYWHERE_KEYS, NEED_FEW_STATES, Flow, bindings, footer
+from .flows import approvals, cards, conflicts, runs, saving, themes
+from .hints import Hinted, hints
 from .panes.editor import Editor
 from .panes.header import Header
 from .panes.layout import Panes
@@ -60,8 +59,13 @@ class Workbench(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False  # ours narrows as each key is typed, so it can be typed ahead
     BINDINGS = [*bindings(), Binding("ctrl+c", "explain_quit", show=False)]
 
+    def _remembered_theme(self) -> str:
+        return themes.remembered(self)
+
+    # Set any later, the theme would have every style parsed twice before the first frame.
+    theme: Reactive[str] = Reactive(Initialize(_remembered_theme))
+
     def __init__(self, start: Path, flags: Settings, store: Store) -> None:
-        super().__init__()
         listener = Listener(
             on_change=self._run_changed,
             on_judgment=self._landed,
@@ -70,13 +74,13 @@ class Workbench(App[None], inherit_bindings=False):
             approve_quote=partial(approvals.of_quote, self),
         )
         self.launch = Launch(start, flags, store, Scheduler(listener))
+        super().__init__()
         self.opened: Session | None = None
         self.type_ahead = TypeAhead(self, super().on_event, self._is_typing_during_a_load)
         self.header, self.panes = Header(), Panes()
+        self._footer = Hinted(footer(), id="footer")
         self.card, self.results = self.panes.card, self.panes.results
         self.animation_level = "none"
-        theme = store.setting(EVERY_CARD, "theme")
-        self.theme = theme if theme in self.available_themes else themes.DARK
         self._dialogs: dict[str, Dialog[Any]] = {}
         self.watcher: Watcher | None = None
         self._told_at_event = 0
@@ -87,7 +91,7 @@ class Workbench(App[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield self.header
         yield self.panes
-        yield Footer(compact=True, show_command_palette=False)
+        yield self._footer
 
     def on_mount(self) -> None:
         self.card.editor.read_only = True
@@ -96,6 +100,7 @@ class Workbench(App[None], inherit_bindings=False):
             + hints("ctrl+o opens one, or starts a new one")
         )
         self.theme_changed_signal.subscribe(self, self._theme_changed)
+        self.screen_change_signal.subscribe(self, self._screen_changed)
         self._work(self.type_ahead.run, "keys")
         self._begin_for_key(cards.start)
 
@@ -234,6 +239,8 @@ class Workbench(App[None], inherit_bindings=False):
         self.tell("ctrl+q quits, and esc cancels a run.")
 
     def action_label(self, key: str) -> None:
+        from .flows import labels
+
         self.begin(labels.by_key, key=key)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -350,8 +357,11 @@ class Workbench(App[None], inherit_bindings=False):
         self.theme_variables["foreground-muted"] = variables["foreground-muted"] = muted
         return variables
 
+    def _screen_changed(self, _: object) -> None:
+        self._footer.update(footer(under_dialog=len(self.screen_stack) > 1), layout=False)
+
     def _theme_changed(self, _: object) -> None:
         with self._reporting():
-            self.launch.store.set_setting(EVERY_CARD, "theme", self.theme)
+            themes.remember(self)
             self.call_after_refresh(self.results.table.notify_style_update)
             self.call_after_refresh(self.show_card)

@@ -4,7 +4,9 @@ Random keys must do no harm, so it offers only the loopback backends, and the pr
 other address, run no other program and write in no other folder.
 """
 
+import importlib
 import os
+import pkgutil
 import sys
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from textual import events
 from textual.app import App
 
 from cardtune.core import backends
+from cardtune.tui import workbench
 from cardtune.tui.cli import main
 
 log_name, port, *arguments = sys.argv[1:]
@@ -51,10 +54,9 @@ def fence(event, details):
 
 def offer_only_loopback():
     """The settings file's backends are all on loopback, and the fake sends nothing."""
-    from cardtune.tui.workbench import app  # noqa: F401  (and with it, those that offer backends)
-
-    for name, module in sys.modules.items():
-        if name.startswith("cardtune.tui.workbench") and hasattr(module, "BACKENDS"):
+    for found in pkgutil.walk_packages(workbench.__path__, f"{workbench.__name__}."):
+        module = importlib.import_module(found.name)
+        if hasattr(module, "BACKENDS"):
             module.BACKENDS = {"fake": backends.BACKENDS["fake"]}
 
 

@@ -11,7 +11,6 @@ from ....core.run.hosts import trust
 from ....core.run.sheet import AnswerSheet
 from ....core.states import State
 from ....core.tuning.settings import settings_for
-from ..screens.backend import ADD, BackendDialog
 from . import runs
 from .ui import UI
 
@@ -47,6 +46,8 @@ async def drop_second(ui: UI) -> None:
 
 async def _choose(ui: UI, current: BackendSpec, title: str) -> BackendSpec | None:
     """A backend as a flag would give it: by its name, with what differs from that."""
+    from ..screens.backend import ADD, BackendDialog
+
     chosen = await ui.ask(BackendDialog(current, ui.session.settings.backends, title), "backend")
     return await _add(ui) if chosen is ADD else chosen
 

@@ -11,10 +11,11 @@ from ....core.base.errors import CardError, InputError, StoreError
 from ....core.cards import find_cards, load_card
 from ....core.states.source import Source
 from ....core.tuning.settings import Settings, settings_for
+from ..actions import Flow
 from ..screens.dialogs import Confirm, Pick, Prompt
 from ..session import Session
 from . import backends, conflicts, runs, saving
-from .ui import UI, Flow
+from .ui import UI
 
 _WELCOME = (
     "A card is a prompt that a model judges texts with. Edit one here, and see which of your"

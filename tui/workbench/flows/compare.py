@@ -5,27 +5,24 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ....core.backends import BACKENDS
 from ....core.base.errors import InputError
 from ....core.cards import SUFFIX, card_name, load_card
+from ....core.tuning import contenders as named
+from ....core.tuning.contenders import Contender, own_judges
+from ....core.tuning.grid import Grid, ask_grid, grid_of
+from ....core.tuning.grid_report import GridReport, grid_report
+from ...reports.export import GRID_FORMATS, export_grid
+from ...reports.grid import name
+from ..screens.compare import GridDialog, Rivals, RivalsDialog
 from . import exports, runs
 from .ui import UI
-
-if TYPE_CHECKING:
-    from ....core.tuning.contenders import Contender
-    from ....core.tuning.grid import Grid
-    from ....core.tuning.grid_report import GridReport
-    from ..screens.compare import Rivals
 
 _CARD_ENDINGS = (SUFFIX, ".yaml", ".yml")
 
 
 async def compare(ui: UI) -> None:
-    from ....core.tuning.grid import ask_grid
-    from ....core.tuning.grid_report import grid_report
-
     session = ui.session
     if session.error:
         raise session.error
@@ -40,10 +37,7 @@ async def compare(ui: UI) -> None:
         await _browse(ui, await asyncio.to_thread(grid_report, asked), contenders)
 
 
-async def _ask_for_rivals(ui: UI) -> "Rivals | None":
-    from ....core.tuning.contenders import Contender, own_judges
-    from ..screens.compare import Rivals, RivalsDialog
-
+async def _ask_for_rivals(ui: UI) -> Rivals | None:
     tuning, history = ui.tuning, ui.session.history
     if not tuning.scorecard.labelled():
         raise InputError("judges are compared against labels, and there are none", "Label some")
@@ -57,10 +51,7 @@ async def _ask_for_rivals(ui: UI) -> "Rivals | None":
     return rivals
 
 
-def _gather(ui: UI, rivals: "Rivals") -> tuple[list["Contender"], "Grid"]:
-    from ....core.tuning import contenders as named
-    from ....core.tuning.grid import grid_of
-
+def _gather(ui: UI, rivals: Rivals) -> tuple[list[Contender], Grid]:
     tuning, store = ui.tuning, ui.launch.store
     own = named.Contender(tuning.card, tuning.settings)
     folder, neighbours = tuning.card.path.parent, _neighbours(tuning.card.path)
@@ -77,11 +68,7 @@ def _gather(ui: UI, rivals: "Rivals") -> tuple[list["Contender"], "Grid"]:
     return contenders, grid_of(contenders, judges, found, store, in_use)
 
 
-async def _browse(ui: UI, report: "GridReport", contenders: Sequence["Contender"]) -> None:
-    from ...reports.export import GRID_FORMATS, export_grid
-    from ...reports.grid import name
-    from ..screens.compare import GridDialog
-
+async def _browse(ui: UI, report: GridReport, contenders: Sequence[Contender]) -> None:
     action = await ui.ask(GridDialog(report))
     if action and action.row:
         ids = (missed.state.id for missed in report.differing(action.row))

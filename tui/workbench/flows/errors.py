@@ -4,16 +4,15 @@ import asyncio
 
 from ....core.base.errors import InputError
 from ....core.cards import Card
+from ....core.cards.editing import same_passage
+from ....core.tuning.errors import errors_of
 from ...reports.phrases import option_name
+from ..screens.errors import ErrorsDialog
 from . import wordings
 from .ui import UI
 
 
 async def browse(ui: UI) -> None:
-    from ....core.cards.editing import same_passage
-    from ....core.tuning.errors import errors_of
-    from ..screens.errors import ErrorsDialog
-
     tuning = ui.tuning
     found = await asyncio.to_thread(errors_of, tuning)
     if not found.groups:

@@ -8,15 +8,14 @@ from ....core.base.errors import InputError, shown
 from ....core.base.files import check_output
 from ....core.base.text import plural
 from ....core.cards import card_name
+from ....core.tuning.reporting import report_of
+from ...reports.export import FORMATS, export, export_format
 from ..screens.dialogs import Confirm, Prompt
 from . import rate, slices
 from .ui import UI
 
 
 async def to_file(ui: UI) -> None:
-    from ....core.tuning.reporting import report_of
-    from ...reports.export import FORMATS, export
-
     hint = "End the name in .html or .md for a report, or .jsonl or .csv for each state's result."
     offer = f"{card_name(ui.tuning.card.path)}.results.html"
     inputs = ui.tuning.settings.inputs(ui.tuning.card)
@@ -30,8 +29,6 @@ async def ask_for_file(
     ui: UI, hint: str, offer: str, inputs: Sequence[Path], formats: Sequence[str]
 ) -> Path | None:
     """A file that may be written: no input, and none that the user wants to keep."""
-    from ...reports.export import export_format
-
     name = await ui.ask(Prompt("Export", hint, offer, offered=True))
     if not name:
         return None

@@ -2,13 +2,12 @@
 
 from ....core.cards.secrets import with_keys
 from ....core.store.history import Revision
+from ..screens.history import HistoryDialog
 from . import runs
 from .ui import UI
 
 
 async def browse(ui: UI) -> None:
-    from ..screens.history import HistoryDialog
-
     chosen = await ui.ask(HistoryDialog(ui.tuning, ui.session.preview))
     if chosen and chosen.action == "restore":
         _restore(ui, chosen.revision)

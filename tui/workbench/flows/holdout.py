@@ -5,6 +5,9 @@ from contextlib import suppress
 from ....core.base.errors import InputError
 from ....core.base.text import plural
 from ....core.tuning.holdout import MOST, looks
+from ....core.tuning.reporting import question_report
+from ...reports import sentences
+from ...reports.improvement import WEAKER
 from ..screens.dialogs import Prompt
 from ..styled import lines, toned
 from . import labelling, runs
@@ -37,10 +40,6 @@ async def label(ui: UI) -> None:
 
 
 async def reveal(ui: UI) -> None:
-    from ....core.tuning.reporting import question_report
-    from ...reports import sentences
-    from ...reports.improvement import WEAKER
-
     tuning = runs.ready(ui)
     if not tuning.held_out:
         raise InputError("no state is held out", _HOW)

@@ -3,18 +3,19 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ....core.base import limits
 from ....core.base.errors import BackendError, InputError
+from ....core.improve.plan import BUDGET, plan_search, require_wording_matters
+from ....core.improve.search import Search
+from ....core.improve.writer import Writer, WriterSpec
 from ....core.tuning.settings import spec_named
+from ...reports import improvement
 from ..screens.dialogs import Prompt
+from ..screens.search import ProgressDialog, ResultDialog, StartDialog
 from . import holdout, listing, runs, wordings
 from .ui import UI
-
-if TYPE_CHECKING:
-    from ....core.improve.search import Search
-    from ....core.improve.writer import Writer
 
 _WRITER_HINT = """\
 A chat model as BACKEND:MODEL, or a name from cardtune.toml. Or ! and then a command, which gets \
@@ -22,8 +23,6 @@ the brief on stdin. Leave it empty to search with no writer."""
 
 
 async def improve(ui: UI) -> None:
-    from ..screens.search import ResultDialog
-
     if ui.card.unsaved:
         raise InputError("a search starts from the saved card", "Save it first, with ctrl+s")
     search = await _agree_on_search(ui)
@@ -39,11 +38,8 @@ async def improve(ui: UI) -> None:
         await _follow(ui, search, search.prove)
 
 
-async def _agree_on_search(ui: UI) -> "Search | None":
+async def _agree_on_search(ui: UI) -> Search | None:
     """Show the price until the user starts, or leaves."""
-    from ....core.improve.plan import require_wording_matters
-    from ..screens.search import StartDialog
-
     require_wording_matters(runs.ready(ui).scorecard)
     changes = {
         "writer": _choose_writer,
@@ -61,12 +57,8 @@ async def _agree_on_search(ui: UI) -> "Search | None":
         await changes[choice](ui)
 
 
-def _planned(ui: UI) -> "tuple[Search | None, list[str], list[str]]":
+def _planned(ui: UI) -> tuple[Search | None, list[str], list[str]]:
     """The search if there can be one, what it takes, and what stands in its way."""
-    from ....core.improve.plan import plan_search
-    from ....core.improve.search import Search
-    from ...reports import improvement
-
     session, tuning = ui.session, runs.ready(ui)
     try:
         plan = plan_search(tuning)
@@ -80,9 +72,7 @@ def _planned(ui: UI) -> "tuple[Search | None, list[str], list[str]]":
     return (search if search.has_candidates else None), said, warnings
 
 
-def _writer(ui: UI) -> "Writer | None":
-    from ....core.improve.writer import Writer, WriterSpec
-
+def _writer(ui: UI) -> Writer | None:
     tuning, typed = ui.tuning, _writer_as_typed(ui)
     if typed.startswith("!"):
         return Writer(
@@ -106,8 +96,6 @@ async def _choose_writer(ui: UI) -> None:
 
 
 async def _choose_budget(ui: UI) -> None:
-    from ....core.improve.plan import BUDGET
-
     hint = "The most calls to the judge, proof included."
     present = str(ui.tuning.settings.budget or BUDGET)
     if typed := await ui.ask(Prompt("Budget", hint, present, offered=True)):
@@ -118,10 +106,8 @@ async def _choose_budget(ui: UI) -> None:
         await ui.session.load()
 
 
-async def _follow(ui: UI, search: "Search", step: Callable[[], Coroutine[Any, Any, None]]) -> None:
+async def _follow(ui: UI, search: Search, step: Callable[[], Coroutine[Any, Any, None]]) -> None:
     """Show a step's progress until it ends or is stopped. Either way the best so far is kept."""
-    from ..screens.search import ProgressDialog
-
     dialog = ProgressDialog(search, ui.session.scheduler)
     task = asyncio.create_task(step())
     task.add_done_callback(lambda _: dialog.withdraw())

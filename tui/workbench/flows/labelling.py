@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ....core.base.errors import InputError
 from ....core.states import State
 from ....core.store import EVERY_CARD
+from ..screens.labelling import LabellingScreen
 from .ui import UI
 
 _HIDDEN = "answers hidden"
@@ -27,8 +28,6 @@ async def label_states(
 
     With `locked`, the judge's answers cannot be shown. Otherwise they are as the user left them.
     """
-    from ..screens.labelling import LabellingScreen
-
     if not states:
         raise InputError("there is no state to label")
     store = ui.launch.store

@@ -12,7 +12,15 @@ from ..screens.dialogs import Pick
 from .ui import UI
 
 
-def turn_question(ui: UI, step: int) -> None:
+def previous_question(ui: UI) -> None:
+    _turn_question(ui, -1)
+
+
+def next_question(ui: UI) -> None:
+    _turn_question(ui, 1)
+
+
+def _turn_question(ui: UI, step: int) -> None:
     questions = ui.tuning.card.questions
     place = (questions.index(ui.question) + step) % len(questions)
     ui.results.choose_question(questions[place].name)

@@ -8,13 +8,13 @@ from ....core.states import State
 from ....core.tuning.outcomes import Outcomes
 from ...reports.phrases import option_name
 from ..screens.dialogs import Pick
+from ..screens.measures import MeasuresDialog
+from ..screens.threshold import ThresholdDialog
 from . import conditions
 from .ui import UI
 
 
 async def show(ui: UI) -> None:
-    from ..screens.measures import MeasuresDialog
-
     question = ui.question
     if cell := await ui.ask(MeasuresDialog(ui.tuning, question)):
         list_cell(ui, question, *cell)
@@ -38,8 +38,6 @@ def list_cell(ui: UI, question: Question, label: str, verdict: str) -> None:
 
 
 async def set_threshold(ui: UI) -> None:
-    from ..screens.threshold import ThresholdDialog
-
     question = ui.question
     option = YES if question.type == "noul" else await _pick_option(ui, question)
     if option is None:

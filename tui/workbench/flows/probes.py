@@ -11,8 +11,10 @@ from ....core.cards.omissions import sentences
 from ....core.probes.card import CardProbe
 from ....core.probes.order import OrderProbe
 from ....core.probes.state import SpanWeight, StateProbe
+from ....core.probes.swap import SwapProbe, sent_fields
 from ...reports import probes
-from ..panes.card_notes import effect_tone
+from ...reports.swap import swap_lines
+from ..panes.probe_notes import effect_tone
 from ..screens.dialogs import Pick
 from ..styled import lines, toned
 from . import runs
@@ -73,9 +75,6 @@ async def of_order(ui: UI) -> None:
 
 
 async def of_swap(ui: UI) -> None:
-    from ....core.probes.swap import SwapProbe, sent_fields
-    from ...reports.swap import swap_lines
-
     scorecard = runs.ready(ui).scorecard
     pairs = {" and ".join(pair): pair for pair in combinations(sent_fields(scorecard)[:20], 2)}
     fields = await ui.ask(Pick("Exchange which two fields?", pairs))

@@ -3,15 +3,14 @@
 import asyncio
 
 from ....core.tuning.loaded import Tuning
+from ....core.tuning.rate import holdout_work, rate_of, rated_questions
+from ...reports.rate import rate_headline, rate_notes
 from ..styled import lines, toned
 from . import runs
 from .ui import UI
 
 
 async def show(ui: UI) -> None:
-    from ....core.tuning.rate import holdout_work, rate_of, rated_questions
-    from ...reports.rate import rate_headline, rate_notes
-
     tuning = runs.ready(ui)
     nouls = rated_questions(tuning)
     unanswered = tuning.sheet, tuning.sheet.missing(tuning.states, questions=nouls)

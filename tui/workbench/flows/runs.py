@@ -9,8 +9,9 @@ from ....core.run.spending import Occasion
 from ....core.tuning.changes import changed_inputs
 from ....core.tuning.loaded import Tuning
 from ....core.tuning.order import asking_order
+from ..actions import Flow
 from . import approvals, remembered
-from .ui import UI, Flow
+from .ui import UI
 
 
 async def reload(

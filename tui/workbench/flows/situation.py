@@ -10,6 +10,7 @@ from ....core.base.text import digest
 from ....core.cards import missing_situation, with_situation
 from ....core.store.drafts import Drafts
 from ..screens.dialogs import Confirm
+from ..screens.text_file import TextFileDialog
 from . import conflicts, saving
 from .ui import UI
 
@@ -43,8 +44,6 @@ def _find(ui: UI) -> tuple[str | None, Path]:
 
 
 async def _edit_file(ui: UI, path: Path, drafts: Drafts) -> bool:
-    from ..screens.text_file import TextFileDialog
-
     text = old = _read(path)
     about = _ABOUT
     left_name, left = next(iter(drafts.abandoned().items()), ("", None))

@@ -3,15 +3,14 @@
 import asyncio
 
 from ....core.base.errors import InputError
+from ....core.states.groups import columns_of
+from ....core.tuning.slices import slicings_of
 from ..screens.dialogs import Pick
+from ..screens.slices import SlicesDialog
 from .ui import UI
 
 
 async def browse(ui: UI) -> None:
-    from ....core.states.groups import columns_of
-    from ....core.tuning.slices import slicings_of
-    from ..screens.slices import SlicesDialog
-
     if not ui.tuning.states:
         raise InputError("there are no states to slice", "Paste one with ctrl+n")
     columns = await asyncio.to_thread(columns_of, ui.tuning.states)
@@ -28,7 +27,5 @@ async def browse(ui: UI) -> None:
 
 def last_sliced_by(ui: UI) -> list[str]:
     """The column that was last chosen, if the states still have it."""
-    from ....core.states.groups import columns_of
-
     column = ui.session.history.get("sliced_by")
     return [column] if column and column in columns_of(ui.tuning.states) else []

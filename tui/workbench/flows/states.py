@@ -7,23 +7,21 @@ from pathlib import Path
 from ....core.base.errors import InputError, shown
 from ....core.base.files import read_text, write_text
 from ....core.states import State
+from ....core.states.add import add_state, pasted_content
 from ...reports.phrases import gist
 from ..screens.dialogs import Confirm
+from ..screens.state import StateDialog
 from ..session import Undone
 from . import runs
+from .tables import open_states
 from .ui import UI
 
 
 async def open_table(ui: UI) -> None:
-    from .tables import open_states  # it needs every reader
-
     await open_states(ui)
 
 
 async def add(ui: UI) -> None:
-    from ....core.states.add import add_state, pasted_content
-    from ..screens.state import StateDialog
-
     session = ui.session
     kept = []
 
@@ -46,8 +44,6 @@ async def add(ui: UI) -> None:
 
 
 async def edit(ui: UI) -> None:
-    from ..screens.state import StateDialog
-
     state = ui.state
     path = _own_file(state)
     text = old = read_text(path)

@@ -1,9 +1,21 @@
 """Changing the colours."""
 
+from textual.theme import BUILTIN_THEMES
+
+from ....core.store import EVERY_CARD
 from ..screens.dialogs import Pick
 from .ui import UI
 
 DARK, LIGHT = "tokyo-night", "catppuccin-latte"
+
+
+def remembered(ui: UI) -> str:
+    name = ui.launch.store.setting(EVERY_CARD, "theme")
+    return str(name) if name in BUILTIN_THEMES else DARK
+
+
+def remember(ui: UI) -> None:
+    ui.launch.store.set_setting(EVERY_CARD, "theme", ui.theme)
 
 
 def flip(ui: UI) -> None:

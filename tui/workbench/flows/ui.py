@@ -1,8 +1,7 @@
 """All that a flow may ask of the workbench. Flows know this, and never the app itself."""
 
-from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager
-from typing import Protocol, TypeAlias, TypeVar
+from typing import Protocol, TypeVar
 
 from textual.content import Content
 from textual.notifications import SeverityLevel
@@ -11,6 +10,7 @@ from textual.theme import Theme
 from ....core.cards import Question
 from ....core.states import State
 from ....core.tuning.loaded import Tuning
+from ..actions import Flow
 from ..panes.card import CardPane
 from ..panes.layout import Panes
 from ..panes.results import ResultsPane
@@ -18,8 +18,6 @@ from ..screens.dialogs import Dialog
 from ..session import Launch, Session
 
 T = TypeVar("T")
-
-Flow: TypeAlias = Callable[..., Awaitable[None] | None]
 
 
 class UI(Protocol):

@@ -5,16 +5,17 @@ from collections.abc import Mapping
 
 from ....core.base.errors import CardError, CardtuneError
 from ....core.cards import Card
+from ....core.cards.editing import carried_over, passage_name, same_passage
+from ....core.improve.plan import readable_places, require_wording_matters
+from ....core.improve.side_by_side import SideBySide
 from ...reports.escaping import one_line
 from ..screens.dialogs import Pick
+from ..screens.wordings import WordingsDialog
 from . import runs
 from .ui import UI
 
 
 async def try_at_cursor(ui: UI) -> None:
-    from ....core.improve.side_by_side import SideBySide
-    from ..screens.wordings import WordingsDialog
-
     session, tuning = ui.session, runs.ready(ui)
     place = await _place(ui)
     if place is None:
@@ -44,8 +45,6 @@ async def try_at_cursor(ui: UI) -> None:
 
 def take(ui: UI, wordings: Mapping[int, str], source: Card) -> None:
     """Put wordings for `source` in the editor, over whatever else has been typed there."""
-    from ....core.cards.editing import carried_over
-
     typed = ui.card.typed
     if isinstance(typed, CardError):
         raise typed
@@ -55,9 +54,6 @@ def take(ui: UI, wordings: Mapping[int, str], source: Card) -> None:
 
 async def _place(ui: UI) -> int | None:
     """The saved card's passage at the cursor or, if the backend reads none there, a chosen one."""
-    from ....core.cards.editing import passage_name, same_passage
-    from ....core.improve.plan import readable_places, require_wording_matters
-
     card, typed, passage = ui.tuning.card, ui.card.typed, ui.card.passage_at_cursor
     require_wording_matters(ui.tuning.scorecard)
     places = list(readable_places(card, ui.tuning.backend, [q.name for q in card.questions]))

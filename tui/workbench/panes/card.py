@@ -9,17 +9,17 @@ from textual.widgets import Static
 
 from ....core.base.errors import CardError
 from ....core.cards import Card, Passage, parse_card, prose_start
-from ....core.probes.card import SentenceEffect
 from ....core.tuning.notices import ignored_parts
 from ..hints import hints
 from ..line_ends import for_disk, for_editor, location
 from ..session import Session
 from ..styled import toned
-from .card_notes import Note, error_note, ignored_notes, lint_notes, probe_notes
+from .card_notes import Note, error_note, ignored_notes, lint_notes
 from .editor import Editor
 
 if TYPE_CHECKING:
     from ....core.lint import Diagnostic
+    from ....core.probes.card import SentenceEffect
 
 
 class CardPane(Vertical):
@@ -98,7 +98,7 @@ class CardPane(Vertical):
             self._notes = [error_note(error, error.path == session.path)]
         else:
             self.diagnostics = _lint(card, session) if session.tuning else []
-            self._notes = [*probe_notes(text, self.effects), *lint_notes(self.diagnostics)]
+            self._notes = [*self._probe_notes(), *lint_notes(self.diagnostics)]
             if session.tuning and (ignored := ignored_parts(card, session.tuning.backend)):
                 self._notes += ignored_notes(card, session.tuning.backend)
                 self._ignored = toned(f"{ignored}.", "muted", "italic")
@@ -109,13 +109,20 @@ class CardPane(Vertical):
         self.border_title = "Card ● unsaved" if self.unsaved else "Card"
         self.border_subtitle = hints(" · ".join(self._keys())) or None
 
+    def _probe_notes(self) -> list[Note]:
+        if not self.effects:
+            return []
+        from .probe_notes import probe_notes
+
+        return list(probe_notes(self.text, self.effects))
+
     def _keys(self) -> list[str]:
         keys = [f"▲ {len(self.diagnostics)}", "f7 lists them"] if self.diagnostics else []
         has_situation = isinstance(self.typed, Card) and self.typed.situation.path
         return [*keys, "f6 situation"] if has_situation else keys
 
     @property
-    def effect_at_cursor(self) -> SentenceEffect | None:
+    def effect_at_cursor(self) -> "SentenceEffect | None":
         return next((note.effect for note in self._at_cursor() if note.effect), None)
 
     def on_text_area_selection_changed(self) -> None:

@@ -1,11 +1,12 @@
 """The replay pane: the selected state's answer, its request and its raw reply."""
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.message import Message
-from textual.widgets import Static, Tabs
+from textual.widgets import Static
 
 from ....core.base.errors import CardError
 from ....core.cards import Card
@@ -14,6 +15,7 @@ from ...reports.escaping import one_line
 from ..session import Session
 from ..styled import match_end, row_of, toned
 from .replay_views import View, answer_view, raw_view, request_view
+from .tab_bar import TabBar
 
 TABS = ("Answer", "Request", "Raw")
 
@@ -32,8 +34,7 @@ class ReplayPane(Vertical):
         self.tab = TABS[0]
         self._text = Static()
         self.page = VerticalScroll(self._text)
-        self._tabs = Tabs(*TABS)
-        self._tabs.can_focus = False
+        self._tabs = TabBar(TABS)
         self._subject: tuple[str | None, str] = (None, "")
         """The state's id and the search. When either changes, the page is scrolled anew."""
         self.border_title = "Replay"
@@ -80,10 +81,15 @@ class ReplayPane(Vertical):
             self.page.scroll_to(y=row - self.page.size.height // 2, animate=False, immediate=True)
 
     def action_turn(self, step: int) -> None:
-        (self._tabs.action_next_tab if step > 0 else self._tabs.action_previous_tab)()
+        self._turn_to(TABS[(TABS.index(self.tab) + step) % len(TABS)])
 
-    def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
-        self.tab = event.tab.label_text
+    @on(TabBar.Clicked)
+    def _tab_clicked(self, event: TabBar.Clicked) -> None:
+        self._turn_to(event.tab)
+
+    def _turn_to(self, tab: str) -> None:
+        self.tab = tab
+        self._tabs.show(tab)
         self.page.scroll_home(animate=False)
         self.post_message(self.Outdated())
 

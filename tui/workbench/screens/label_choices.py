@@ -10,8 +10,6 @@ from ...reports.phrases import option_name
 from ..panes.bars import label_keys
 from .dialogs import Dialog, Pick, Prompt
 
-LABEL_KEYS = "0123456789yn"
-
 
 def option_for(question: Question, key: str) -> str:
     """The option that has this key. Otherwise an error lists the keys."""

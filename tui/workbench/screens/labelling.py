@@ -15,6 +15,7 @@ from ....core.cards import Question
 from ....core.states import State
 from ...reports.escaping import one_line
 from ...reports.phrases import bar
+from ..actions import LABEL_KEYS
 from ..hints import Hinted, fitting, hints
 from ..panes.displayed import displayed_answer
 from ..session import Session
@@ -36,7 +37,7 @@ class LabellingScreen(Dialog[None]):
 
     AUTO_FOCUS = "Reading"
     BINDINGS = [
-        *(Binding(key, f"label({key!r})") for key in label_choices.LABEL_KEYS),
+        *(Binding(key, f"label({key!r})") for key in LABEL_KEYS),
         Binding("left", "step(-1)", priority=True),
         Binding("right", "step(1)", priority=True),
         Binding("tab", "turn(1)"),

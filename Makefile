@@ -9,7 +9,7 @@ demo: $(READY)
 	$(BIN)/cardtune demo
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 # mypy and import-linter cannot follow the package-dir mapping, so they read the source through links.
 lint: $(READY)

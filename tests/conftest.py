@@ -1,11 +1,10 @@
 import gc
 import os
 import signal
-import subprocess
 
 import pytest
 
-from support import COMMAND
+from support import process
 from support.server import Server
 
 pytest_plugins = ["support.skips"]
@@ -16,6 +15,11 @@ gc.set_threshold(20_000, 20, 20)  # as the command does
 
 # A shell's background job ignores Ctrl-C, and so would each command that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_xdist_auto_num_workers():
+    """One to spare, since a test often waits for a timer, a server or a download."""
+    return os.cpu_count() + 1
 
 
 @pytest.fixture(autouse=True)
@@ -42,15 +46,9 @@ def server():
 def cardtune():
     """Runs the installed command. Line ends in its output are left as they are."""
 
-    def run(*arguments, stdin="", env=None, cwd=None):
-        done = subprocess.run(
-            [COMMAND, *map(str, arguments)],
-            input=stdin.encode() if isinstance(stdin, str) else stdin,
-            capture_output=True,
-            env=os.environ | (env or {}),
-            cwd=cwd,
-            timeout=240,
-        )
+    def run(*arguments, stdin="", env=None, **options):
+        stdin = stdin.encode() if isinstance(stdin, str) else stdin
+        done = process.run(arguments, stdin=stdin, env=os.environ | (env or {}), **options)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert "Traceback" not in done.stderr, done.stderr
         return done

@@ -87,7 +87,7 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
 
 @pytest.mark.parametrize("command", ["", *COMMANDS, "judge dataset", "judge conversations"])
 def test_each_help_has_an_example(cardtune, command):
-    done = cardtune(*command.split(), "--help")
+    done = cardtune(*command.split(), "--help", fresh=True)  # so its imports are tried alone too
     assert f"cardtune {command}" in done.stdout.partition("examples:")[2]
 
 

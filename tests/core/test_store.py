@@ -1,7 +1,6 @@
 import json
 import random
 import sqlite3
-import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import pytest
 from cardtune.core import Answer, Call, State, StoreError
 from cardtune.core.store import CacheKey, Store
 from support import COMMAND, PARCEL, write
+from support.process import start
 
 ASK = CacheKey.of("endpoint", "model", "question")
 STATE = State.of("a text of its own")
@@ -97,7 +97,7 @@ def test_after_each_of_twenty_kills_only_what_was_in_flight_is_lost(server, card
     for number in range(20):
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("TYPESAFE_API_KEY", str(number))  # tells the runs' requests apart
-            process = subprocess.Popen([COMMAND, *check], stderr=subprocess.DEVNULL)
+            process = start([COMMAND, *check])
         moment = seeded.randint(1, 20)
         with server.arrived:  # holding this keeps further requests from being answered
             arrived = server.arrived.wait_for(

@@ -6,23 +6,22 @@ import pty
 import select
 import signal
 import struct
-import subprocess
 import termios
 from contextlib import suppress
 
+from . import process
+
 
 class Terminal:
-    """Runs a command on a pty, and kills it when the `with` block ends."""
+    """Runs a Python script on a pty, and kills it when the `with` block ends."""
 
-    def __init__(self, command, size=(100, 30), **options):
-        self.fd, theirs = pty.openpty()
+    def __init__(self, command, size=(100, 30)):
+        self.fd, self._theirs = pty.openpty()
         os.set_blocking(self.fd, False)
         self._set_size(*size)
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
         env = {name: v for name, v in os.environ.items() if name not in ("COLUMNS", "LINES")}
         env["TERM"] = "xterm-256color"
-        self.process = subprocess.Popen(list(map(str, command)), env=env, **streams, **options)
-        os.close(theirs)
+        self.process = process.start(command, (os.ttyname(self._theirs),) * 3, env=env)
         self.output = bytearray()
 
     def __enter__(self):
@@ -32,6 +31,7 @@ class Terminal:
         self.process.kill()
         self.process.wait()
         os.close(self.fd)
+        os.close(self._theirs)
 
     @property
     def has_ended(self):

@@ -3,7 +3,6 @@
 import os
 import random
 import re
-import sys
 from pathlib import Path
 
 from ..terminal import Terminal
@@ -47,7 +46,7 @@ class Monkey:
 
     def _start(self):
         launcher = Path(__file__).with_name("launcher.py")
-        command = [sys.executable, launcher, self.log, self.server.server_port]
+        command = [launcher, self.log, self.server.server_port]
         return Terminal([*command, *self.folder.arguments], self.size)
 
     def _burst(self, terminal):

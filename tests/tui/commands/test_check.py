@@ -51,7 +51,7 @@ def test_the_table_names_what_an_edit_fixed_and_broke(server, cardtune):
 def test_json_counts_only_this_runs_calls_and_textual_is_never_loaded(server, cardtune):
     for calls in (4, 0):
         profiled = {"PYTHONPROFILEIMPORTTIME": "1"}
-        done = cardtune("check", CARD, *server.options, "--json", env=profiled)
+        done = cardtune("check", CARD, *server.options, "--json", env=profiled, fresh=True)
         assert figures(done) == (4, calls, 0, 3, 2, pytest.approx(2 / 3, abs=1e-3))
         loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert "sqlite3" in loaded

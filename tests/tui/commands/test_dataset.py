@@ -237,7 +237,8 @@ def test_a_row_is_judged_whatever_else_it_holds_and_even_if_empty(run, server):
 
 def test_rows_come_from_a_pipe_and_lines_go_to_one(cardtune):
     pipes = ["--input", "/dev/stdin", "--output", "/dev/stdout"]
-    done = cardtune("judge", "dataset", *FLAGS[:2], *pipes, stdin='{"response": "good"}\nnope\n')
+    rows = '{"response": "good"}\nnope\n'
+    done = cardtune("judge", "dataset", *FLAGS[:2], *pipes, stdin=rows, fresh=True)
     first, second = map(json.loads, done.stdout.splitlines()[:2])
     assert (first["field_values"]["judgment"], "not JSON" in second["error"]) == (True, True)
     assert "row 2 (/dev/stdin:2)" in done.stderr

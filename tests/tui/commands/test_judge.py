@@ -366,7 +366,7 @@ def test_a_closed_pipe_ends_quietly(start, size):
 
 
 def test_it_never_imports_textual(judge):
-    done = judge("--keep", "kept", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    done = judge("--keep", "kept", env={"PYTHONPROFILEIMPORTTIME": "1"}, fresh=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert inputs(done) == ["x"]
     assert "httpx" in imported and "textual" not in imported

@@ -16,6 +16,8 @@ class TabBar(Hinted):
 
     @dataclass
     class Clicked(Message):
+        """A name was clicked."""
+
         tab: str
 
     def __init__(self, tabs: Sequence[str]) -> None:

@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..cards import NO, YES, Card, Question, card_name
+from ..cards import NO, YES, Card, Question, card_name, phrasing
 from ..cards.editing import changed_wordings, wording_at
 from ..cards.omissions import sentences_of
 from ..cards.options import is_counter, place_of
+from ..cards.phrasing import Phrase
 from ..states import State
 from ..states.words import Vocabulary
 from ..tuning.scorecard import Scorecard
-from . import phrasing
-from .phrasing import Phrase
 from .plan import interleaved
 
 _ELSE = Phrase("This is about something else.")

@@ -9,6 +9,7 @@ from ...backends import CHAT_MODEL
 from ...base.errors import InputError
 from ...base.text import listed
 from ...cards import NO, YES, Question
+from ...cards.phrasing import predicate
 from ...cards.template import is_placeholder_name
 from ...cards.values import TRUTH
 from ...states import Content
@@ -109,7 +110,7 @@ def _judgment_question(question: Question) -> list[str]:
         )
         raise InputError(cause, "Make an Oumi judge of them, or choose another label column")
     if question.type == "noul":
-        criteria = [f"{YES}: This is a case of {subject}.", f"{NO}: This is something else."]
+        criteria = [f"{YES}: This {predicate(subject.lower())}.", f"{NO}: This is something else."]
     elif question.type == "score":
         top = question.options[-1]
         criteria = [f"- The {subject} is {n}, on a scale of 0 to {top}." for n in question.options]
@@ -172,7 +173,8 @@ def _judgment_type(question: Question) -> list[str]:
 def _asked(question: Question) -> str:
     subject = _words(question.name)
     if question.type == "noul":
-        return f"Is this a case of {subject}?"
+        verb, _, rest = predicate(subject.lower()).partition(" ")
+        return f"Is this {rest}?" if verb == "is" else f"Is it true that this {verb} {rest}?"
     return f"What is the {subject} of this?"
 
 

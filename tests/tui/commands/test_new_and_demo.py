@@ -150,3 +150,18 @@ def test_a_broken_settings_file_leaves_no_card(cardtune):
     write("rows.csv", "state,label\nHi.,yes\n")
     assert cardtune("new", "c", "--states", "rows.csv").returncode == 2
     assert not Path("c.judgment.card").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "asked", "yes"),
+    [
+        ("request", "Is this a request?", "This is a request."),
+        ("grounded", "Is this grounded?", "This is grounded."),
+        ("Is_Spam", "Is this spam?", "This is spam."),
+        ("needs-help", "Is it true that this needs help?", "This needs help."),
+    ],
+)
+def test_a_fitted_yes_or_no_question_reads_as_english(cardtune, name, asked, yes):
+    cardtune("new", name, "--states", write("rows.csv", "text,label\nHello.,yes\nBye.,no\n"))
+    (question,) = load_card(f"{name}.judgment.card").questions
+    assert (*question.instructions, question.criteria[0]) == (asked, yes)

@@ -36,12 +36,18 @@ def spoken(name: str) -> str:
 
 def from_name(name: str) -> list[Phrase]:
     """Three ways to say that a text is what a spoken name says, the likeliest first."""
+    likely = Phrase(f"This {predicate(name)}.")
     if _VERB.match(name):
-        subject = name.partition(" ")[2]
-        return [Phrase(f"This {name}."), Phrase(f"The text {name}."), about([subject])]
-    bare, counted = f"This is {name}.", f"This is {_article(name)} {name}."
-    likely, unlikely = (bare, counted) if _ADJECTIVE.search(name) else (counted, bare)
-    return [Phrase(f"This is about {name}."), Phrase(likely), Phrase(unlikely, 1)]
+        return [likely, Phrase(f"The text {name}."), about([name.partition(" ")[2]])]
+    unlikely = f"{_article(name)} {name}" if _ADJECTIVE.search(name) else name
+    return [Phrase(f"This is about {name}."), likely, Phrase(f"This is {unlikely}.", 1)]
+
+
+def predicate(name: str) -> str:
+    """What a spoken name says of a text: `needs help`, `is urgent` or `is a request`."""
+    if _VERB.match(name):
+        return name
+    return f"is {name}" if _ADJECTIVE.search(name) else f"is {_article(name)} {name}"
 
 
 def denied(name: str) -> list[Phrase]:

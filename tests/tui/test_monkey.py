@@ -3,16 +3,16 @@
 import os
 
 import pytest
-from textual._xterm_parser import XTermParser
 
 from cardtune.tui.workbench.actions import ACTIONS
+from cardtune.tui.workbench.escape_key import KeyParser
 from support.monkey import Monkey
 from support.monkey.moves import as_typed
 
 
 def test_the_monkey_can_type_the_key_of_every_action():
     keys = [action.key for action in ACTIONS.values() if action.key]
-    assert [event.key for key in keys for event in XTermParser().feed(as_typed(key))] == keys
+    assert [event.key for event in KeyParser().feed("".join(map(as_typed, keys)))] == keys
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MONKEY_SEEDS", 4))))

@@ -88,3 +88,10 @@ def test_a_write_that_runs_out_of_room_leaves_the_old_file_and_no_litter():
         signal.signal(signal.SIGXFSZ, handler)
     assert CARD.read_text() == PARCEL
     assert sorted(os.listdir()) == ["parcel.judgment.card", "parcel.states.jsonl"]
+
+
+def test_keys_close_behind_esc_reach_the_screen_under_the_dialog():
+    with workbench("--backend", "fake") as terminal:
+        terminal.press(F4 + "m\x1b1" + "m\x1bn" + DOWN + "m\x1b\ry")
+        terminal.until(lambda: labels()[3])
+    assert labels()[:4] == ["true", "false", None, "true"]

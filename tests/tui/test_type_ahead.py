@@ -111,11 +111,3 @@ async def test_a_click_on_a_widget_that_has_just_gone_is_dropped(server, monkeyp
         b.app.post_message(events.MouseDown(None, *region.offset, 0, 0, 1, False, False, False))
         await b.press("Z")
         assert "Z" in b.app.card.editor.text
-
-
-async def test_a_letter_close_behind_esc_is_not_taken_for_alt(server):
-    async with bench(server) as b:
-        await b.press("f4", "m")
-        b.app.post_message(events.Key("alt+h", "h"))  # as Textual reads the two
-        await b.sees("History")
-        assert len(b.app.screen_stack) == 2

@@ -31,6 +31,7 @@ from ...core.tuning.loaded import Tuning
 from ...core.tuning.settings import Settings
 from ..reports.escaping import printable
 from .actions import ACTIONS, ANYWHERE_KEYS, NEED_FEW_STATES, Flow, bindings, footer
+from .escape_key import use_key_parser
 from .flows import approvals, cards, conflicts, runs, saving, themes
 from .hints import Hinted, hints
 from .panes.editor import Editor
@@ -75,6 +76,7 @@ class Workbench(App[None], inherit_bindings=False):
         )
         self.launch = Launch(start, flags, store, Scheduler(listener))
         super().__init__()
+        use_key_parser(self.driver_class)
         self.opened: Session | None = None
         self.type_ahead = TypeAhead(self, super().on_event, self._is_typing_during_a_load)
         self.header, self.panes = Header(), Panes()

@@ -71,7 +71,7 @@ class TypeAhead:
         if first:
             self._waiting.appendleft(event)
         else:
-            self._waiting.extend(_as_typed(event))
+            self._waiting.append(event)
         self._arrived.set()
 
     async def run(self) -> None:
@@ -144,15 +144,6 @@ class TypeAhead:
         except NoWidget:
             return False
         return not widget.is_attached
-
-
-def _as_typed(event: events.Event) -> list[events.Event]:
-    """A terminal cannot tell `esc` and a quick letter from `alt` with it, which we never bind."""
-    if isinstance(event, events.Key) and event.key.startswith("alt+") and event.is_printable:
-        letter = event.character or ""
-        if letter.isalpha():
-            return [events.Key("escape", None), events.Key(letter, letter)]
-    return [event]
 
 
 def _has_messages(node: MessagePump) -> bool:

@@ -9,7 +9,7 @@ QUIT, REPLAY = "\x11", "\x12"
 
 _NAMED = {
     "enter": "\r",
-    "escape": "\x1b[27u",  # a bare escape would join the next key
+    "escape": "\x1b",
     "space": " ",
     "slash": "/",
     "tab": "\t",

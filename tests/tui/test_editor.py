@@ -68,8 +68,16 @@ async def test_edits_to_a_situation_come_back_after_a_crash(server):
 async def test_a_warning_goes_when_its_label_is_remapped_and_returns_on_undo(server):
     states = write("rows.jsonl", [{"id": "odd", "state": "Delayed.", "label": "perhaps"}])
     async with bench(server, states=states) as b:
+
+        def said():
+            return [each.code for each in b.app.session.state_diagnostics if "label" in each.code]
+
         await b.sees("1 warning")
+        await b.until(said)
+        await b.watching()
         await b.press("f4", "r", "enter")
         assert "▲" not in b.screen.partition("Results")[2]
+        await b.until(lambda: not said())
         await b.press("u")
         await b.sees("1 warning")
+        await b.until(lambda: said() == ["unknown-label"])

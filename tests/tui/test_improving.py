@@ -154,6 +154,8 @@ async def test_wordings_are_raced_and_one_is_taken_over_unsaved_edits(server):
         taken = VAGUE.replace("The notice matters.", "This is about delayed.")
         assert b.app.card.text == taken.replace("courier", "postal")
         assert len(b.app.session.history.revisions()) == 1
+        await b.press("ctrl+s")
+        await b.until(lambda: "It is in the editor" not in b.toasts and not b.app.card.unsaved)
 
 
 async def test_progress_is_shown_since_the_first_revision(server):

@@ -52,9 +52,9 @@ def headline(found: Improvement) -> str:
     if found.winner is None and found.stopped:
         return "Stopped, with nothing better found so far."
     if found.winner is None:
-        return "None: no wording did better on the tuning states."
+        return "No gain: no wording did better on the tuning states."
     if found.verdict == "none":
-        return "None: the best wording won on the tuning states, and lost on the holdout."
+        return "No gain: the best wording won on the tuning states, and lost on the holdout."
     if found.holdout:
         return "Unproven: it won on the tuning states, and the holdout cannot tell."
     why = "the search was stopped before the proof" if found.held_out else "no label is held out"

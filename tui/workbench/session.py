@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from ...core.lint import Diagnostic
     from ...core.states.readers.folder import Memos
 
+_LABEL_FAULTS = ("conflicting-labels", "unknown-label")
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -98,6 +100,7 @@ class Session:
         self._states_changed = True
         self._memos: Memos = {}
         self._linted: LabelsFile | None = None
+        self._has_had_label_faults = False
 
     def change(self, **changes: Any) -> None:
         """Change some of the settings, and keep them for next time."""
@@ -182,10 +185,9 @@ class Session:
 
     @property
     def is_lint_outdated(self) -> bool:
-        """Whether a label may have mended what lint said. One given here brings no new fault."""
-        said = {each.code for each in self.state_diagnostics}
+        """Whether a label or its undoing may change what lint says. Neither brings a new fault."""
         is_relabelled = self.tuning is not None and self._linted is not self.tuning.labels.file
-        return is_relabelled and not said.isdisjoint(("conflicting-labels", "unknown-label"))
+        return is_relabelled and self._has_had_label_faults
 
     async def lint_states(self) -> None:
         if tuning := self.tuning:
@@ -195,6 +197,8 @@ class Session:
             self.state_diagnostics = await asyncio.to_thread(
                 lint_states, tuning.card, states, tuning.labels, leaks_in(tuning.found)
             )
+            said = {each.code for each in self.state_diagnostics}
+            self._has_had_label_faults |= not said.isdisjoint(_LABEL_FAULTS)
 
     def is_outdated(self) -> bool:
         """Whether the situation, settings or labels changed on disk, or an error may have gone."""

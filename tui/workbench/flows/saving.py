@@ -12,6 +12,7 @@ from .ui import UI
 
 
 async def save(ui: UI) -> None:
+    ui.clear_notifications()  # advice to save has been taken
     if await write(ui):
         await runs.reload(ui, asked=True)
 

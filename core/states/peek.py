@@ -66,11 +66,11 @@ def has_columns(path: Path, columns: Columns) -> bool:
     return not (may_be_recording(path, columns) and read_recording(path, columns.encoding))
 
 
-def find_tables(folder: Path, most: int) -> list[Path]:
+def find_tables(folder: Path, most: int, most_folders: int = _MOST_FOLDERS) -> list[Path]:
     """Files and folders under `folder` that may hold states, the nearest first."""
     found: list[Path] = []
     waiting = deque([folder])
-    for _ in range(_MOST_FOLDERS):
+    for _ in range(most_folders):
         if not waiting or len(found) >= most:
             break
         with suppress(OSError):

@@ -20,6 +20,14 @@ async def test_an_empty_folder_offers_three_starts_and_the_demo_opens():
         await b.sees("refund-request.judgment.card", "fake, so not measured")
 
 
+async def test_a_folder_with_only_a_table_offers_that_first():
+    write("tickets.csv", "text\nIt broke.\n")
+    async with bench(path=".", backend=BackendSpec("fake"), wait=False) as b:
+        await b.sees("Welcome")
+        await b.press("enter")
+        await b.sees("Pick a table", "tickets.csv")
+
+
 async def test_each_stage_says_the_next_step(server):
     async with bench(server, path=".", wait=False, size=(80, 24)) as b:
         await b.press(*"../out", "enter")

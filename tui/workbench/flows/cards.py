@@ -63,12 +63,7 @@ async def _choose(ui: UI, cards: Sequence[Path]) -> None:
     choices: dict[str, Flow] = {
         str(path.relative_to(folder)): partial(_leave_for, path=path) for path in cards
     }
-    offers: list[tuple[str, Flow, str]] = [
-        ("Try the demo", demo, "judged on this machine"),
-        ("New card", new, "or just type its name"),
-        ("New card from a table", from_table, "fitted to your columns"),
-    ]
-    offered = offers[1:] if cards else offers
+    offered = _offers(folder, has_cards=bool(cards))
     choices |= {f"+ {name}": flow for name, flow, _ in offered}
     dialog = Pick(
         "Open a card" if cards else "Welcome to cardtune",
@@ -79,6 +74,20 @@ async def _choose(ui: UI, cards: Sequence[Path]) -> None:
     )
     if flow := await ui.ask(dialog):
         ui.begin(flow)
+
+
+def _offers(folder: Path, *, has_cards: bool) -> list[tuple[str, Flow, str]]:
+    """The ways to start a card, the likeliest first, each with a few words about it."""
+    from ....core.states.peek import find_tables
+
+    blank = ("New card", new, "or just type its name")
+    fitted = ("New card from a table", from_table, "fitted to your columns")
+    sample = ("Try the demo", demo, "judged on this machine")
+    if has_cards:
+        return [blank, fitted]
+    if find_tables(folder, 1, most_folders=1):
+        return [fitted, sample, blank]
+    return [sample, blank, fitted]
 
 
 def place_of(ui: UI, name: str) -> Path:

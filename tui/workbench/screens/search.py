@@ -25,6 +25,10 @@ from .dialogs import Dialog
 
 Start: TypeAlias = Literal["start", "writer", "budget", "holdout", "label next", "label held out"]
 
+_AFTER_NO_GAIN = (
+    "The card is as it was. From the results, E groups the errors and W tries wordings of your own."
+    " A writer (f5, then w) or more labels give the search more to go on."
+)
 _VERDICT_TONES: dict[str, Tone] = {"better": "good", "unproven": "warn", "none": "plain"}
 
 
@@ -165,6 +169,8 @@ class ResultDialog(Dialog[SearchAction]):
     def _show_detail(self) -> None:
         found = self._found
         said = [toned(line, "muted") for line in improvement.note_lines(found)]
+        if not (self._wordings or found.stopped):
+            said.append(toned(_AFTER_NO_GAIN))
         if self._chosen != set(self._wordings):
             said.insert(0, toned("The figures are for all the passages together.", "warn"))
         if self._wordings and found.tuning:

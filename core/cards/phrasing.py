@@ -12,7 +12,12 @@ _VERB = re.compile(
     r"(?:is|has|was|can|should|needs|contains|mentions|asks|wants|requires|includes|expects"
     r"|reports|shows|uses|breaks|offers) "
 )
-_ADJECTIVE = re.compile(r"\w{2,}(?:ic|ive|ent|ant|ful|ous|ed|ble|less|ish|ing|al|[^aeiou]s)$")
+_ADJECTIVE = re.compile(
+    r"\w{2,}(?:ic|ive|ent|ant|ful|ous|ed|ble|less|ish|ing|al|[^aeiou]s)$"
+    r"|\b(?:(?:un)?(?:safe|clear|fair)|(?:in)?(?:correct|valid|complete|accurate)"
+    r"|polite|rude|late|good|bad|spam)$"
+)
+_NOUN = re.compile(r"request|complaint|bug|refund|duplicate|error|problem|\w+tion")
 _QUESTION = re.compile(
     r"(is|are|was|were|has|have|can|should|will|would|does|do|did) "
     r"(there|it|they|he|she|(?:the|this|an?) [\w'’-]+(?= \w+ ?)|this|[A-Z]\w+) (.+)\?",
@@ -45,6 +50,9 @@ def from_name(name: str) -> list[Phrase]:
 
 def predicate(name: str) -> str:
     """What a spoken name says of a text: `needs help`, `is urgent` or `is a request`."""
+    if _NOUN.fullmatch(name.removeprefix("is ")):
+        name = name.removeprefix("is ")
+        return f"is {_article(name)} {name}"
     if _VERB.match(name):
         return name
     return f"is {name}" if _ADJECTIVE.search(name) else f"is {_article(name)} {name}"

@@ -79,4 +79,6 @@ def _classes(states: Sequence[State]) -> list[str]:
 
 
 def _is_named(column: str, name: str) -> bool:
-    return [*filter(str.isalnum, fold(column))] == [*filter(str.isalnum, fold(name))]
+    """`Is Request` is named for the card `request`, too."""
+    column, name = ("".join(filter(str.isalnum, fold(text))) for text in (column, name))
+    return column in (name, f"is{name}")

@@ -124,11 +124,14 @@ class Columns(NamedTuple):  # not a dataclass: it is hashed once for every row
     encoding: str | None = None
     data: tuple[str, ...] = ()
     """Fields that the card's template names, which are data whatever they are called."""
+    may_lack_label: bool = False
+    """Whether `label` was chosen for another table, so that this one may be unlabelled."""
 
     @property
     def named(self) -> tuple[str, ...]:
         """The columns that options name, each of which some row must have."""
-        return tuple(filter(None, (*self.state, self.label, self.id, *self.skip)))
+        label = None if self.may_lack_label else self.label
+        return tuple(filter(None, (*self.state, label, self.id, *self.skip)))
 
 
 class NeedsOption(InputError):

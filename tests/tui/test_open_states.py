@@ -89,6 +89,28 @@ async def test_a_table_is_not_added_if_its_columns_would_change_the_other_states
     assert settings() == {"states": ["more.csv"], "label_column": "gold"}
 
 
+@pytest.mark.parametrize(
+    ("key", "kept"),
+    [
+        ("enter", {"states": ["old.csv", "traffic.csv"], "label_column": "gold"}),
+        ("r", {"states": ["traffic.csv"]}),
+    ],
+)
+async def test_an_unlabelled_table_takes_the_columns_of_the_labelled_one(key, kept):
+    write(CARD, PARCEL)
+    write("old.csv", "ref,team,text,gold\na,north,Lost.,yes\n")
+    write("traffic.csv", "ref,team,text\nb,south,Late again.\n")
+    table = (
+        'states = ["old.csv"]\nstate_columns = ["text"]\nid_column = "ref"\nlabel_column = "gold"'
+    )
+    write("cardtune.toml", f'[cards."{CARD}"]\n{table}\n')
+    async with bench(backend=FAKE) as b:
+        await opening(b, "traffic")
+        await b.press(key)
+        await b.until(lambda: "b" in b.ids)
+    assert settings() == kept | {"state_columns": ["text"], "id_column": "ref"}
+
+
 async def test_the_encoding_and_the_header_are_asked_for_when_the_states_do_not_load():
     write(CARD, PARCEL)
     Path("parcel.states.tsv").write_bytes(b"yes\tDelayed at the caf\xe9.\nno\tIt is here now.\n")

@@ -9,8 +9,9 @@ from itertools import zip_longest
 from pathlib import Path
 
 from ...core.backends import backend_for, preview_backend
-from ...core.base.errors import InputError
+from ...core.base.errors import InputError, shown
 from ...core.base.files import check_output
+from ...core.base.text import plural
 from ...core.cards import Card, load_card
 from ...core.measure.conditions import check_conditions, traps
 from ...core.measure.thresholds import parse_goal
@@ -210,6 +211,11 @@ def _check(tuning: Tuning, answers: AnswersFile | None, options: Namespace) -> i
         write_answers(options.answers, tuning.settings.backend, sheets, tuning.found.states)
     if options.output:
         export(report, options.output)
+        if report.held_out:
+            left_out = (
+                f"{shown(options.output)} leaves out {plural(report.held_out, 'held-out state')}"
+            )
+            warn(f"note: {left_out}. To judge all of a new file, give it alone with --holdout 0.")
     _print(report, as_json=options.json)
     if result.fatal_error:
         raise result.fatal_error

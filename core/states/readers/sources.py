@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...base.errors import InputError
 from ..model import Columns, StateSet
 from .folder import Memos, read_folder
 from .join import join
@@ -24,5 +25,8 @@ def read_sources(
         return read_table(path, columns, clues)
 
     found = join((path, read(path)) for path in paths)
-    require_columns(columns.named, found.columns, paths[0] if len(paths) == 1 else None)
+    place = paths[0] if len(paths) == 1 else None
+    require_columns(columns.named, found.columns, place)
+    if columns.may_lack_label and not any(state.labels for state in found.states):
+        found.warnings.append(InputError(f"no row has a label in `{columns.label}`", path=place))
     return found

@@ -148,6 +148,8 @@ def _source(flags: Source, table: Source) -> Source:
     lower = table.columns
     if flags.columns.state or flags.columns.skip:  # each says what is sent, so neither is mixed in
         lower = lower._replace(state=(), skip=())
+    if flags.states and lower.label and not flags.columns.label:
+        lower = lower._replace(may_lack_label=True)
     columns = Columns._make(high or low for high, low in zip(flags.columns, lower, strict=True))
     states, labels = flags.states or table.states, flags.labels or table.labels
     return replace(flags, states=states, labels=labels, columns=columns)

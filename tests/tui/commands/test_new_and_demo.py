@@ -11,7 +11,7 @@ from cardtune.core.states.labels_file import LabelsFile
 from cardtune.core.states.source import Source
 from cardtune.core.tuning.starter import KINDS, card_path, new_fitted_card
 from cardtune.tui.commands.demo import FIRST_CARD
-from support import ROOT, write
+from support import ROOT, read_jsonl, write
 
 
 def test_a_new_card_can_be_checked_once_it_has_a_state(cardtune):
@@ -156,6 +156,8 @@ def test_a_broken_settings_file_leaves_no_card(cardtune):
     ("name", "asked", "yes"),
     [
         ("request", "Is this a request?", "This is a request."),
+        ("is-request", "Is this a request?", "This is a request."),
+        ("safe", "Is this safe?", "This is safe."),
         ("grounded", "Is this grounded?", "This is grounded."),
         ("Is_Spam", "Is this spam?", "This is spam."),
         ("needs-help", "Is it true that this needs help?", "This needs help."),
@@ -165,3 +167,17 @@ def test_a_fitted_yes_or_no_question_reads_as_english(cardtune, name, asked, yes
     cardtune("new", name, "--states", write("rows.csv", "text,label\nHello.,yes\nBye.,no\n"))
     (question,) = load_card(f"{name}.judgment.card").questions
     assert (*question.instructions, question.criteria[0]) == (asked, yes)
+
+
+def test_a_card_from_a_labelled_table_judges_all_of_an_unlabelled_one(cardtune, server):
+    rows = "".join(f"Text {n}.,{n % 2 == 0}\n" for n in range(20))
+    cardtune("new", "request", "--states", write("old.csv", f"text,Is Request\n{rows}"))
+    write("new.csv", "text\n" + "".join(f"Other {n}.\n" for n in range(20)))
+    check = "check", "request.judgment.card", *server.options, "--output"
+    assert "leaves out" in cardtune(*check, "old.html", "--holdout", "0.3").stderr
+    assert "they flatter" in Path("old.html").read_text()
+    done = cardtune(*check, "judged.jsonl", "--states", "new.csv")
+    assert (done.returncode, len(read_jsonl("judged.jsonl"))) == (0, 20)
+    assert "no row has a label in `Is Request`" in done.stderr
+    named = cardtune(*check, "none.jsonl", "--states", "new.csv", "--label-column", "gold")
+    assert "there is no column `gold`" in named.stderr

@@ -68,6 +68,7 @@ async def open_table(
     With `fitting`, `columns` are those of other tables, and are kept only if they suit this one.
     """
     if fitting:
+        columns = columns._replace(may_lack_label=bool(columns.label))
         try:
             table = await asyncio.to_thread(_looked_at, path, columns)
             require_columns(columns.named, columns_in(table.first.rows, columns), path)

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import TypeAlias
 
 from ....core.backends import BackendSpec
+from ....core.base.dotted import fold
 from ....core.base.errors import InputError, shown
 from ....core.base.text import plural
 from ....core.cards import Card
 from ....core.states import Columns, StateSet, labels_path
 from ....core.states.labels import Labels
 from ....core.states.labels_file import LabelsFile
+from ....core.states.readers.table import columns_in
 from ....core.states.records import states_from_rows
 from ....core.states.source import Source
 from ....core.tuning import starter
@@ -49,7 +51,8 @@ async def open_states(ui: UI) -> None:
 
     async def use(columns: Columns, key: str) -> None:
         states = (path,) if key == _REPLACE_KEY else (*paths, path) if is_new else present.states
-        source = replace(present, states=states, columns=columns)
+        is_alone = key == _REPLACE_KEY or not others
+        source = replace(present, states=states, columns=_settled(columns, table, is_alone))
         found = await asyncio.to_thread(_read, card, source, present, path)
         session.scheduler.cancel()  # the user has yet to ask that these be paid for
         session.change(source=source)
@@ -61,6 +64,15 @@ async def open_states(ui: UI) -> None:
     title = f"Open states: {shown(path)}"
     if await _choose(ui, title, table, lambda *_: card, session.settings.backend, endings, use):
         await runs.reload(ui, states_changed=True)
+
+
+def _settled(columns: Columns, table: Table, is_alone: bool) -> Columns:
+    """The columns to keep. A label column that this table lacks is still the other tables'."""
+    columns = columns._replace(may_lack_label=False)
+    if is_alone and columns.label and table.first.rows:
+        present = map(fold, columns_in(table.first.rows, columns))
+        return columns if fold(columns.label) in present else columns._replace(label=None)
+    return columns
 
 
 async def card_from_table(ui: UI) -> None:
@@ -156,7 +168,7 @@ def _first_states(table: Table, card: Card, columns: Columns) -> StateSet:
 
 def _read(card: Card, source: Source, present: Source, opened: Path) -> StateSet:
     """All the states. Raises InputError if `opened` has none, or would change the others."""
-    alone = replace(source, states=(opened,))
+    alone = replace(source, states=(opened,), columns=source.columns._replace(may_lack_label=True))
     found = alone.read(card)
     if not found.states:
         raise found.unreadable[0] if found.unreadable else alone.nothing_to_judge(card.path, found)

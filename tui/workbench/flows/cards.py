@@ -78,13 +78,13 @@ async def _choose(ui: UI, cards: Sequence[Path]) -> None:
 
 def _offers(folder: Path, *, has_cards: bool) -> list[tuple[str, Flow, str]]:
     """The ways to start a card, the likeliest first, each with a few words about it."""
-    from ....core.states.peek import find_tables
-
     blank = ("New card", new, "or just type its name")
     fitted = ("New card from a table", from_table, "fitted to your columns")
     sample = ("Try the demo", demo, "judged on this machine")
     if has_cards:
         return [blank, fitted]
+    from ....core.states.peek import find_tables  # it loads every reader
+
     if find_tables(folder, 1, most_folders=1):
         return [fitted, sample, blank]
     return [sample, blank, fitted]
